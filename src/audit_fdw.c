@@ -1,0 +1,9 @@
+/*
+ * audit_fdw.c
+ *		The library's entry point.
+ */
+#include "postgres.h"
+
+#include "fmgr.h"
+
+PG_MODULE_MAGIC;
