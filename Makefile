@@ -1,22 +1,120 @@
+# make && make install      build and install for $(PG_CONFIG), in this folder or out of tree
+# make installcheck         test the installed extension on a running server
+#
+# These install the packages they lack and use a throwaway cluster:
+#
+# make demo [FILE=my.csv]   a tour, or a quality report on your own file
+# make test [TESTS=...]     every test, or some: TESTS="sql/types.sql t/001_crash.pl"
+# make bench [BENCH=...]    the benchmark; BENCH=--help lists its suites and options
+# make lint, make format    check and mend the source's style
+# make dist, make deb       a source archive, Debian packages
+
 EXTENSION = audit_fdw
 MODULE_big = audit_fdw
-VERSION = 1.0
+EXTVERSION = 1.0
 
 top := $(patsubst %/,%,$(dir $(firstword $(MAKEFILE_LIST))))
 in_tree = $(sort $(patsubst $(top)/%,%,$(wildcard $(addprefix $(top)/,$(1)))))
 
+.DEFAULT_GOAL := all
+
+# Goals that must work before PGXS and a compiler are installed.
+TOOL_GOALS = demo test bench lint format dist deb
+
+demo:
+	@$(top)/t/tools/need-packages build
+	@$(top)/t/tools/with-cluster $(top)/docs/demo/run $(if $(FILE),"$$FILE")
+
+test:
+	@$(top)/t/tools/need-packages build test
+	@$(top)/t/tools/run-tests $(TESTS)
+
+bench:
+	@$(top)/t/tools/need-packages build bench
+	@cd $(top) && python3 -B -m bench $(BENCH)
+
+lint:
+	@$(top)/t/tools/lint
+
+format:
+	@$(top)/t/tools/lint --fix
+
+dist:
+	git -C $(top) archive --prefix=$(EXTENSION)-$(EXTVERSION)/ \
+		-o "$(CURDIR)/$(EXTENSION)-$(EXTVERSION).tar.gz" HEAD
+
+deb:
+	@$(top)/t/tools/need-packages build deb
+	@$(top)/t/tools/build-deb
+
+-include $(top)/t/fuzz/fuzz.mk
+
+.PHONY: $(TOOL_GOALS)
+
+ifneq ($(filter-out $(TOOL_GOALS),$(or $(MAKECMDGOALS),all)),)
+
 OBJS = $(patsubst %.c,%.o,$(call in_tree,src/*.c src/*/*.c))
-DATA_built = audit_fdw--$(VERSION).sql
-REGRESS = $(basename $(notdir $(call in_tree,sql/*.sql)))
+DATA_built = $(EXTENSION)--$(EXTVERSION).sql
+EXTRA_CLEAN = $(OBJS:.o=.d)
 
 PG_CPPFLAGS = -I$(top)/src
+PG_CFLAGS = -MMD -MP
 SHLIB_LINK = -lz -lzstd -llz4
+
+REGRESS = $(basename $(notdir $(call in_tree,sql/*.sql)))
+REGRESS_OPTS = --load-extension=$(EXTENSION) --encoding=UTF8 --no-locale
+REGRESS_PREP = scratch-folder
+ISOLATION = $(basename $(notdir $(call in_tree,specs/*.spec)))
+ISOLATION_OPTS = --load-extension=$(EXTENSION) --encoding=UTF8 --no-locale
+# TAP tests start servers of their own, which root may not do.
+TAP_TESTS = $(if $(filter 0,$(shell id -u)),,$(call in_tree,t/*.pl))
 
 PG_CONFIG ?= pg_config
 PGXS := $(shell $(PG_CONFIG) --pgxs)
+ifeq ($(wildcard $(PGXS)),)
+$(error PGXS not found: install PostgreSQL's server development package, or set PG_CONFIG)
+endif
 include $(PGXS)
 
-$(OBJS): $(call in_tree,src/*.h src/*/*.h)
+# Out of tree, take only sources from the tree: its objects may be another version's.
+VPATH =
+vpath %.c $(top)
+vpath %.control $(top)
 
-$(DATA_built): $(call in_tree,src/*.sql) $(call in_tree,src/*/*.sql)
+# $(call links,HEADER,FUNCTION,LIBRARY) is "yes" if a program that uses them links.
+links = $(shell echo 'int main(void) { void *volatile f = $(2); return !f; }' | \
+	$(CC) $(CPPFLAGS) -include $(1) -x c - $(LDFLAGS) $(3) -o /dev/null 2>/dev/null && echo yes)
+require = $(if $(call links,$(1),$(2),$(3)),, \
+	$(error $(CC) cannot build with $(1) and $(3): install that library's development files \
+		(Debian: $(4))))
+
+ifeq ($(call links,isa-l/igzip_lib.h,isal_inflate,-lisal),yes)
+override CPPFLAGS += -DHAVE_ISAL
+SHLIB_LINK += -lisal
+endif
+
+# glibc has iconv built in, but GNU libiconv's header may come first on the include path.
+ifeq ($(call links,iconv.h,iconv_open,),)
+SHLIB_LINK += -liconv
+endif
+
+.PHONY: prerequisites scratch-folder
+
+prerequisites:
+	$(call require,zlib.h,inflate,-lz,zlib1g-dev)
+	$(call require,zstd.h,ZSTD_decompressStream,-lzstd,libzstd-dev)
+	$(call require,lz4frame.h,LZ4F_decompress,-llz4,liblz4-dev)
+	@$(MKDIR_P) $(sort $(dir $(OBJS)))
+
+$(OBJS): | prerequisites
+$(OBJS:.o=.bc): %.bc: %.o
+-include $(OBJS:.o=.d)
+
+$(DATA_built): $(addprefix $(top)/,$(call in_tree,src/*.sql) $(call in_tree,src/*/*.sql))
 	cat $^ > $@
+
+# The server, which may run as another user, writes the tests' scratch files here.
+scratch-folder:
+	@$(MKDIR_P) results && chmod a+rwx results
+
+endif

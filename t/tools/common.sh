@@ -1,0 +1,53 @@
+# shellcheck shell=bash
+# What the scripts in this folder share. Source it; don't run it.
+
+set -euo pipefail
+umask 022
+# A calling make's flags and variables must not reach the builds started here.
+unset MAKEFLAGS MAKELEVEL MFLAGS
+
+top=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+# shellcheck disable=SC2034 # for the scripts that source this one
+tools=$top/t/tools
+PG_CONFIG=${PG_CONFIG:-pg_config}
+
+# PostgreSQL refuses to run as root.
+if ((EUID == 0)); then
+	server_user=nobody
+else
+	server_user=$EUID
+fi
+
+die() {
+	echo "${0##*/}: $*" >&2
+	exit 1
+}
+
+# Prints the folder that holds the objects, logs and test results for $PG_CONFIG.
+build_folder() {
+	local version
+	version=$("$PG_CONFIG" --version)
+	version=${version#PostgreSQL }
+	echo "${BUILD_DIR:-$top/build/pg${version%%[!0-9]*}}"
+}
+
+# Runs a command as the server's user.
+as_server() {
+	if ((EUID == 0)); then
+		HOME=$CLUSTER_DIR USER=$server_user LOGNAME=$server_user \
+			setpriv --reuid="$server_user" --regid="$(id -g "$server_user")" --clear-groups "$@"
+	else
+		"$@"
+	fi
+}
+
+give_to_server() {
+	chown -hR "$server_user" "$@"
+}
+
+# Copies the source tree, without anything built, to the new folder $1.
+copy_tree() {
+	mkdir "$1"
+	tar -C "$top" -c --exclude-vcs --exclude-from=<(sed 's,^/,./,; s,/$,,' "$top/.gitignore") . |
+		tar -C "$1" -x --no-same-owner
+}
