@@ -1,0 +1,1 @@
+"""The benchmark: run "make bench BENCH=--help"."""
