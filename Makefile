@@ -61,13 +61,13 @@ PG_CPPFLAGS = -I$(top)/src
 PG_CFLAGS = -MMD -MP
 SHLIB_LINK = -lz -lzstd -llz4
 
-REGRESS = $(basename $(notdir $(call in_tree,sql/*.sql)))
+REGRESS := $(basename $(notdir $(call in_tree,sql/*.sql)))
 REGRESS_OPTS = --load-extension=$(EXTENSION) --encoding=UTF8 --no-locale
 REGRESS_PREP = scratch-folder
-ISOLATION = $(basename $(notdir $(call in_tree,specs/*.spec)))
+ISOLATION := $(basename $(notdir $(call in_tree,specs/*.spec)))
 ISOLATION_OPTS = --load-extension=$(EXTENSION) --encoding=UTF8 --no-locale
 # TAP tests start servers of their own, which root may not do.
-TAP_TESTS = $(if $(filter 0,$(shell id -u)),,$(call in_tree,t/*.pl))
+TAP_TESTS := $(if $(filter 0,$(shell id -u)),,$(call in_tree,t/*.pl))
 
 PG_CONFIG ?= pg_config
 PGXS := $(shell $(PG_CONFIG) --pgxs)
