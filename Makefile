@@ -18,7 +18,7 @@ in_tree = $(sort $(patsubst $(top)/%,%,$(wildcard $(addprefix $(top)/,$(1)))))
 
 .DEFAULT_GOAL := all
 
-# Goals that must work before PGXS and a compiler are installed.
+# Goals that must work before PGXS and a compiler are installed. An included file may add to them.
 TOOL_GOALS = demo test bench lint format dist deb
 
 demo:
