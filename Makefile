@@ -93,9 +93,9 @@ override CPPFLAGS += -DHAVE_ISAL
 SHLIB_LINK += -lisal
 endif
 
-# glibc has iconv built in, but GNU libiconv's header may come first on the include path.
-ifeq ($(call links,iconv.h,iconv_open,),)
-SHLIB_LINK += -liconv
+# PostgreSQL 15 would let every function of the library clash with other libraries'.
+ifeq ($(PORTNAME),linux)
+SHLIB_LINK += -Wl,--version-script=$(top)/src/exports.map
 endif
 
 .PHONY: prerequisites scratch-folder

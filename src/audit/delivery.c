@@ -1,0 +1,236 @@
+/*
+ * delivery.c
+ *		Gets a ledger's rejects into the error table: sifts the spool, and chooses who writes it.
+ */
+#include "postgres.h"
+
+#include "access/xlog.h"
+#include "miscadmin.h"
+#include "utils/memutils.h"
+
+#include "audit/delivery.h"
+
+/* A bit per line, in 16 MB. */
+#define LINES_PER_ROUND (INT64CONST(128) * 1024 * 1024)
+
+/* Gives each line that has a reject a number of its own, and returns the end of the numbers. */
+static int64
+number_lines(const Ledger *ledger, int64 *first_numbers)
+{
+	SpoolReader *reader = spool_open(ledger->spool.path);
+	Reject reject;
+	int64 next = 0;
+
+	while (spool_read(reader, &reject))
+		first_numbers[reject.facts.file] = Max(first_numbers[reject.facts.file], reject.facts.line);
+	spool_close(reader);
+	for (int file = 0; file < ledger->listing.count; file++)
+	{
+		int64 lines = first_numbers[file];
+
+		first_numbers[file] = next - 1;
+		next += lines;
+	}
+	return next;
+}
+
+static void
+sift_round(Ledger *ledger, const int64 *first_numbers, int64 from, int64 count, Spool *sifted)
+{
+	uint8 *seen = palloc0(count / 8 + 1);
+	SpoolReader *reader = spool_open(ledger->spool.path);
+	Reject reject;
+
+	while (spool_read(reader, &reject))
+	{
+		int64 bit = first_numbers[reject.facts.file] + reject.facts.line - from;
+
+		if (bit < 0 || bit >= count || (seen[bit / 8] & 1 << (bit % 8)))
+			continue;
+		seen[bit / 8] |= 1 << (bit % 8);
+		ledger_count(ledger, &reject.facts);
+		ledger->job.count++;
+		if (sifted != NULL)
+			spool_append(sifted, &reject);
+	}
+	spool_close(reader);
+	pfree(seen);
+}
+
+/* Counts the spool's rejects, and drops those that several scans or rescans have put there. */
+static void
+sift(Ledger *ledger)
+{
+	int64 *first_numbers = palloc0(ledger->listing.count * sizeof(int64));
+	bool may_repeat = ledger->logs && (ledger->nscans > 1 || ledger->was_restarted);
+	Spool sifted;
+	int64 lines;
+
+	spool_init(&sifted, NULL);
+	spool_flush(&ledger->spool);
+	lines = number_lines(ledger, first_numbers);
+	ledger->job.count = 0;
+	PG_TRY();
+	{
+		for (int64 from = 0; from < lines; from += LINES_PER_ROUND)
+			sift_round(ledger, first_numbers, from, Min(lines - from, LINES_PER_ROUND),
+					   may_repeat ? &sifted : NULL);
+		if (may_repeat)
+			spool_replace(&ledger->spool, &sifted);
+	}
+	PG_FINALLY();
+	{
+		spool_clear(&sifted);
+	}
+	PG_END_TRY();
+	ledger->has_unsifted = false;
+}
+
+static bool
+replaces_earlier_rejects(const Ledger *ledger)
+{
+	ListCell *cell;
+
+	if (!ledger->logs || !ledger->job.table.overwrite || ledger->replaced || RecoveryInProgress())
+		return false;
+	foreach(cell, ledger->passes)
+		if (((Pass *) lfirst(cell))->ended)
+			return true;
+	for (int file = 0; file < ledger->listing.count; file++)
+		if (ledger_file_tally(ledger, file).status >= FILE_STOPPED)
+			return true;
+	return false;
+}
+
+bool
+delivery_is_due(const Ledger *ledger)
+{
+	return !ledger->is_joined &&
+		   (ledger->job.count > 0 || ledger->has_unsifted || replaces_earlier_rejects(ledger));
+}
+
+static void
+finish(Ledger *ledger)
+{
+	ledger->replaced |= ledger->job.replace;
+	ledger->job.count = 0;
+	ledger->has_unsifted = false;
+	spool_clear(&ledger->spool);
+}
+
+/* Returns whether there is anything to write or to delete. */
+static bool
+prepare(Ledger *ledger)
+{
+	if (ledger->has_unsifted)
+		sift(ledger);
+	ledger->job.replace = replaces_earlier_rejects(ledger);
+	if (!ledger->logs || (ledger->job.count == 0 && !ledger->job.replace))
+		return false;
+	spool_flush(&ledger->spool);
+	return true;
+}
+
+static void
+report_loss(const Ledger *ledger, int level, int sqlstate, const char *cause, const char *hint)
+{
+	ereport(level, errcode(sqlstate),
+			errmsg_plural("could not write %lld reject to error table %s: %s",
+						  "could not write %lld rejects to error table %s: %s", ledger->job.count,
+						  (long long) ledger->job.count, error_table_label(&ledger->job.table),
+						  cause),
+			hint != NULL && hint[0] != '\0' ? errhint("%s", hint) : 0);
+}
+
+static void
+write_apart(Ledger *ledger, bool aborting)
+{
+	MemoryContext caller = MemoryContextSwitchTo(ledger->memory);
+	WriteResult result = writer_run(&ledger->writer, &ledger->job, aborting);
+
+	MemoryContextSwitchTo(caller);
+	PG_TRY();
+	{
+		if (result.outcome != WRITE_COMMITTED)
+			report_loss(ledger, aborting ? WARNING : ERROR, result.sqlstate, result.message,
+						result.hint);
+	}
+	PG_FINALLY();
+	{
+		finish(ledger);
+	}
+	PG_END_TRY();
+}
+
+/* Raises an error if the rejects can't be written. */
+void
+deliver(Ledger *ledger)
+{
+	if (prepare(ledger))
+	{
+		ledger_find_destination(ledger);
+		if (destination_shares_fate(&ledger->destination))
+		{
+			/* A write that fails is not to be tried again after the abort. */
+			PG_TRY();
+			{
+				insert_rejects(&ledger->job);
+			}
+			PG_FINALLY();
+			{
+				finish(ledger);
+			}
+			PG_END_TRY();
+		}
+		else if (ledger->job.count > 0 ||
+				 destination_may_hold_rejects(&ledger->destination, ledger->job.run.table_name))
+			write_apart(ledger, false);
+	}
+	finish(ledger);
+}
+
+static bool
+try_during_abort(Ledger *ledger)
+{
+	if (ledger->writer.handle != NULL)
+		write_apart(ledger, true);
+	else if (!prepare(ledger))
+		finish(ledger);
+	else if (destination_shares_fate(&ledger->destination))
+		return false;
+	else
+		write_apart(ledger, true);
+	return true;
+}
+
+/*
+ * Reads no catalog and raises no error. Returns false if the rejects must be written in the
+ * transaction, which is possible later if only a subtransaction is aborting.
+ */
+bool
+deliver_during_abort(Ledger *ledger)
+{
+	MemoryContext caller = MemoryContextSwitchTo(ledger->memory);
+	uint32 holdoffs = InterruptHoldoffCount;
+	volatile bool done = true;
+
+	PG_TRY();
+	{
+		done = try_during_abort(ledger);
+	}
+	PG_CATCH();
+	{
+		ErrorData *error;
+
+		InterruptHoldoffCount = holdoffs;
+		MemoryContextSwitchTo(ledger->memory);
+		error = CopyErrorData();
+		FlushErrorState();
+		if (ledger->logs)
+			report_loss(ledger, WARNING, error->sqlerrcode, error->message, NULL);
+		finish(ledger);
+	}
+	PG_END_TRY();
+	MemoryContextSwitchTo(caller);
+	return done;
+}

@@ -1,0 +1,116 @@
+/*
+ * compat.h
+ *		Every difference between the versions of PostgreSQL.
+ */
+#ifndef AUDIT_FDW_COMPAT_H
+#define AUDIT_FDW_COMPAT_H
+
+#include "catalog/pg_namespace.h"
+#include "catalog/pg_proc.h"
+#include "commands/explain.h"
+#include "executor/executor.h"
+#include "fmgr.h"
+#include "optimizer/pathnode.h"
+#include "rewrite/rewriteHandler.h"
+#include "storage/lock.h"
+#include "utils/acl.h"
+
+#if PG_VERSION_NUM < 150000 || PG_VERSION_NUM >= 190000
+#error "audit_fdw needs PostgreSQL 15, 16, 17 or 18"
+#endif
+
+#if PG_VERSION_NUM >= 160000
+#include "nodes/miscnodes.h"
+#include "varatt.h"
+#endif
+#if PG_VERSION_NUM >= 180000
+#include "commands/explain_format.h"
+#include "commands/explain_state.h"
+#endif
+
+/* Returns the input function's complaint, or NULL. It may raise the complaint instead; 15 always
+ * does. */
+static inline ErrorData *
+try_input_function(FmgrInfo *input, char *text, Oid parameter, int32 typmod, Datum *value)
+{
+#if PG_VERSION_NUM >= 160000
+	ErrorSaveContext context = {.type = T_ErrorSaveContext, .details_wanted = true};
+
+	InputFunctionCallSafe(input, text, parameter, typmod, (Node *) &context, value);
+	return context.error_data;
+#else
+	*value = InputFunctionCall(input, text, parameter, typmod);
+	return NULL;
+#endif
+}
+
+#if PG_VERSION_NUM >= 160000
+#define schema_aclcheck(schema, role, mode) object_aclcheck(NamespaceRelationId, schema, role, mode)
+#define function_aclcheck(function, role, mode)                                                    \
+	object_aclcheck(ProcedureRelationId, function, role, mode)
+#define insert_index_tuples(relation, slot, estate, tolerant, conflict)                            \
+	ExecInsertIndexTuples(relation, slot, estate, false, tolerant, conflict, NIL, false)
+#define root_to_child_map(relation, estate) ExecGetRootToChildMap(relation, estate)
+#else
+#define schema_aclcheck(schema, role, mode) pg_namespace_aclcheck(schema, role, mode)
+#define function_aclcheck(function, role, mode) pg_proc_aclcheck(function, role, mode)
+#define insert_index_tuples(relation, slot, estate, tolerant, conflict)                            \
+	ExecInsertIndexTuples(relation, slot, estate, false, tolerant, conflict, NIL)
+#define root_to_child_map(relation, estate) ((relation)->ri_RootToPartitionMap)
+#endif
+
+#if PG_VERSION_NUM >= 170000
+#define SUBTRANSACTIONS_WORK_IN_PARALLEL_MODE true
+#define lock_is_held(tag, mode) LockHeldByMe(tag, mode, false)
+#define known_not_null(rel) ((rel)->notnullattnums)
+#define forget_not_null(rel) ((rel)->notnullattnums = NULL)
+#define clause_for_partition(root, clause, rel)                                                    \
+	adjust_appendrel_attrs_multilevel(root, clause, rel, (rel)->top_parent)
+#else
+#define SUBTRANSACTIONS_WORK_IN_PARALLEL_MODE false
+#define lock_is_held(tag, mode) LockHeldByMe(tag, mode)
+#define known_not_null(rel) ((Bitmapset *) NULL)
+#define forget_not_null(rel) ((void) 0)
+#define clause_for_partition(root, clause, rel) (clause)
+#endif
+
+#if PG_VERSION_NUM >= 180000
+#define EXECUTOR_RUN_PARAMETERS QueryDesc *query, ScanDirection direction, uint64 count
+#define EXECUTOR_RUN_ARGUMENTS query, direction, count
+#define run_to_completion(query) ExecutorRun(query, ForwardScanDirection, 0)
+#define check_is_enforced(check) ((check)->ccenforced)
+#define index_constraints_hold(relation, slot, estate, conflict)                                   \
+	ExecCheckIndexConstraints(relation, slot, estate, conflict, &(ItemPointerData){0}, NIL)
+#else
+#define EXECUTOR_RUN_PARAMETERS QueryDesc *query, ScanDirection direction, uint64 count, bool once
+#define EXECUTOR_RUN_ARGUMENTS query, direction, count, once
+#define run_to_completion(query) ExecutorRun(query, ForwardScanDirection, 0, true)
+#define check_is_enforced(check) true
+#define index_constraints_hold(relation, slot, estate, conflict)                                   \
+	ExecCheckIndexConstraints(relation, slot, estate, conflict, NIL)
+#define expand_generated_columns_in_expr(node, relation, index) (node)
+#endif
+
+#if PG_VERSION_NUM >= 180000
+#define scan_path(root, rel, rows, startup, total)                                                 \
+	create_foreignscan_path(root, rel, NULL, rows, 0, startup, total, NIL, (rel)->lateral_relids,  \
+							NULL, NIL, NIL)
+#define upper_path(root, rel, startup, total, private)                                             \
+	create_foreign_upper_path(root, rel, (rel)->reltarget, 1, 0, startup, total, NIL, NULL, NIL,   \
+							  private)
+#elif PG_VERSION_NUM >= 170000
+#define scan_path(root, rel, rows, startup, total)                                                 \
+	create_foreignscan_path(root, rel, NULL, rows, startup, total, NIL, (rel)->lateral_relids,     \
+							NULL, NIL, NIL)
+#define upper_path(root, rel, startup, total, private)                                             \
+	create_foreign_upper_path(root, rel, (rel)->reltarget, 1, startup, total, NIL, NULL, NIL,      \
+							  private)
+#else
+#define scan_path(root, rel, rows, startup, total)                                                 \
+	create_foreignscan_path(root, rel, NULL, rows, startup, total, NIL, (rel)->lateral_relids,     \
+							NULL, NIL)
+#define upper_path(root, rel, startup, total, private)                                             \
+	create_foreign_upper_path(root, rel, (rel)->reltarget, 1, startup, total, NIL, NULL, private)
+#endif
+
+#endif

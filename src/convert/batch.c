@@ -1,0 +1,136 @@
+/*
+ * batch.c
+ *		The records of one block, and what has been found out about them.
+ */
+#include "postgres.h"
+
+#include "mb/pg_wchar.h"
+#include "utils/memutils.h"
+
+#include "convert/batch.h"
+
+#define ARENA_CHUNK_SIZE 8192
+/* The block that a reset keeps, so that most batches never call malloc(). */
+#define KEPT_MEMORY (1024 * 1024)
+#define LONGEST_MESSAGE 1000
+
+const char *const fault_kind_names[FAULT_KINDS] = {
+	[FAULT_EXTRA_COLUMNS] = "extra_columns",
+	[FAULT_MISSING_COLUMNS] = "missing_columns",
+	[FAULT_QUOTE] = "quote",
+	[FAULT_ENCODING] = "encoding",
+	[FAULT_TYPE] = "type",
+	[FAULT_NOT_NULL] = "not_null",
+	[FAULT_CHECK] = "check",
+	[FAULT_FILTER] = "filter",
+	[FAULT_TOO_LONG] = "too_long",
+	[FAULT_CONSTRAINT] = "constraint",
+};
+
+void
+batch_init(Batch *batch)
+{
+	*batch = (Batch){.marks = palloc(1),
+					 .faults = palloc(1),
+					 .rows = palloc(1),
+					 .dropped = palloc(1),
+					 .all_false = palloc(1),
+					 .row_list = palloc(1)};
+	batch->memory = AllocSetContextCreate(CurrentMemoryContext, "audit_fdw batch", KEPT_MEMORY,
+										  KEPT_MEMORY, ALLOCSET_DEFAULT_MAXSIZE);
+	batch->scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "audit_fdw value", ALLOCSET_DEFAULT_SIZES);
+	for (size_t i = 0; i < lengthof(batch->buffers); i++)
+		initStringInfo(&batch->buffers[i]);
+	records_init(&batch->records);
+}
+
+/* Forgets all about the last batch, once the records of the next have been cut. */
+void
+batch_begin(Batch *batch)
+{
+	int count = batch->records.count;
+
+	if (count > batch->capacity)
+	{
+		batch->capacity = count + count / 4;
+		batch->marks = repalloc(batch->marks, batch->capacity);
+		batch->faults = repalloc(batch->faults, batch->capacity * sizeof(Fault *));
+		batch->rows = repalloc(batch->rows, batch->capacity * sizeof(Row));
+		batch->dropped = repalloc(batch->dropped, batch->capacity);
+		batch->all_false =
+			memset(repalloc(batch->all_false, batch->capacity), false, batch->capacity);
+		batch->row_list = repalloc(batch->row_list, batch->capacity * sizeof(int32));
+	}
+	memset(batch->marks, 0, count);
+	memset(batch->dropped, false, count);
+	batch->nrows = batch->ndirty = 0;
+	batch->has_short_rows = batch->has_fatal = false;
+	batch->arena = (Arena){NULL, NULL};
+	MemoryContextReset(batch->memory);
+}
+
+void
+batch_reject_record(Batch *batch, int record, Fault fault)
+{
+	if (!(batch->marks[record] & MARK_DIRTY))
+	{
+		batch->marks[record] |= MARK_DIRTY;
+		batch->faults[record] = MemoryContextAlloc(batch->memory, sizeof(Fault));
+		batch->ndirty++;
+	}
+	else if (batch->faults[record]->rank <= fault.rank)
+		return;
+	*batch->faults[record] = fault;
+	batch->has_fatal |= fault.fatal != NULL;
+}
+
+void
+batch_reject_row(Batch *batch, int row, Fault fault)
+{
+	batch->dropped[row] = true;
+	batch_reject_record(batch, batch->rows[row].record, fault);
+}
+
+/* A copy that lasts as long as the batch. A message can quote a whole value, so it is cut short. */
+const char *
+batch_keep_message(Batch *batch, const char *message)
+{
+	int length = (int) strnlen(message, LONGEST_MESSAGE + 1);
+	int kept =
+		pg_encoding_verifymbstr(GetDatabaseEncoding(), message, Min(length, LONGEST_MESSAGE));
+	char *copy = MemoryContextAlloc(batch->memory, kept + sizeof("..."));
+
+	memcpy(copy, message, kept);
+	strlcpy(copy + kept, kept < length ? "..." : "", sizeof("..."));
+	return copy;
+}
+
+static char *
+keep_string(Batch *batch, const char *string)
+{
+	return string != NULL ? unconstify(char *, batch_keep_message(batch, string)) : NULL;
+}
+
+ErrorData *
+batch_keep_error(Batch *batch, const ErrorData *error)
+{
+	ErrorData *copy = MemoryContextAlloc(batch->memory, sizeof(ErrorData));
+
+	*copy = (ErrorData){.elevel = ERROR,
+						.sqlerrcode = error->sqlerrcode,
+						.message = keep_string(batch, error->message),
+						.detail = keep_string(batch, error->detail),
+						.hint = keep_string(batch, error->hint)};
+	return copy;
+}
+
+Arena
+arena_refill(int size)
+{
+	char *chunk;
+
+	size = Max(size, ARENA_CHUNK_SIZE);
+	chunk = palloc(size);
+	return (Arena){chunk, chunk + size};
+}

@@ -1,0 +1,146 @@
+/*
+ * converter.h
+ *		Turns one column of a batch into Datums or faults.
+ */
+#ifndef AUDIT_FDW_CONVERTER_H
+#define AUDIT_FDW_CONVERTER_H
+
+#include "nodes/execnodes.h"
+#include "utils/rel.h"
+
+#include "convert/batch.h"
+
+/* The types that have a fast converter. */
+typedef enum FastType
+{
+	FAST_NONE,
+	FAST_INT2,
+	FAST_INT4,
+	FAST_INT8,
+	FAST_NUMERIC,
+	FAST_FLOAT4,
+	FAST_FLOAT8,
+	FAST_DATE,
+	FAST_TIMESTAMP,
+	FAST_TIMESTAMPTZ,
+	FAST_BOOL,
+	FAST_UUID,
+	/* These take any bytes, so they must not see a field that needs decoding. */
+	FAST_TEXT,
+	FAST_VARCHAR,
+	FAST_BPCHAR,
+	FAST_ENUM,
+	FAST_JSON,
+} FastType;
+
+/* Where the parts of a date of ten bytes are. */
+typedef struct DateLayout
+{
+	uint8 year;
+	uint8 month;
+	uint8 day;
+	uint8 separators[2];
+	char separator; /* 0 for any of "/.-" */
+} DateLayout;
+
+typedef struct ZoneOfDay
+{
+	int32 day;
+	int32 seconds_west;
+} ZoneOfDay;
+
+typedef struct KnownLabel
+{
+	Field text;
+	Datum value;
+} KnownLabel;
+
+/* What the fast converters need to know of a column. */
+typedef struct FastRules
+{
+	FastType type;
+	int length;	   /* of varchar(n) and char(n) */
+	int precision; /* of numeric(p,s), else 0 */
+	int scale;
+	char decimal_point;
+	int time_unit; /* in microseconds, from the typmod */
+	bool reads_iso;
+	bool has_layout;
+	bool layout_is_a_format; /* then a time must be there in full, with nothing after it */
+	bool converts_zone;
+	DateLayout layout;
+	pg_tz *zone;
+	ZoneOfDay *zone_cache;
+	KnownLabel *labels;
+} FastRules;
+
+typedef struct Converter
+{
+	const Options *options;
+	AttrNumber attnum;
+	Oid type; /* a domain's base type; its constraints are checked with the table's */
+	int32 typmod;
+	int16 typlen;
+	bool typbyval;
+	bool is_string;
+	bool holds_dates; /* also in an array or a range */
+	bool catchable;
+	Oid input_function;
+	Oid input_parameter;
+	FmgrInfo input;
+	const DatePattern *pattern;
+	const char *refusal; /* the message that names no value */
+
+	FastRules fast;
+	FastRules respelled; /* for text that has been put into PostgreSQL's own spelling */
+
+	/* NULL and default markers, and a quick test for a field that may be one. */
+	Field null_marker;
+	bool empty_is_null[2]; /* unquoted, quoted */
+	int longest_marker;
+	uint64 marker_starts;
+	ExprState *default_value;
+
+	MemoryContext memory;
+} Converter;
+
+/* One column of one batch. */
+typedef struct Cells
+{
+	Batch *batch;
+	int position; /* of the field in its records */
+	bool values_wanted;
+	const bool *unwanted; /* by row: its value is to be checked, but need not be built */
+	Datum *values;
+	bool *nulls;
+} Cells;
+
+/* Why the column's options refuse a value. */
+typedef struct Misspelling
+{
+	int sqlstate;
+	const char *problem;
+	const char *advice;
+} Misspelling;
+
+static inline bool
+converter_reads_numbers(const Converter *converter)
+{
+	return converter->fast.type >= FAST_INT2 && converter->fast.type <= FAST_FLOAT8;
+}
+
+/* converter.c */
+extern Converter *converter_make(Relation relation, AttrNumber attnum, const Options *options);
+
+/* fast.c */
+extern void convert_column(Converter *converter, const Cells *cells);
+extern bool convert_quickly(const FastRules *rules, Arena *arena, Field field, bool wanted,
+							Datum *value);
+extern void remember_label(Converter *converter, Field text, Datum value);
+
+/* general.c */
+extern bool may_mean_null_or_default(const Converter *converter, Field field);
+extern void convert_generally(Converter *converter, const Cells *cells, const int32 *rows,
+							  int count);
+
+#endif

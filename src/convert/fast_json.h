@@ -1,0 +1,12 @@
+/*
+ * fast_json.h
+ *		The fast check of a json value.
+ */
+#ifndef AUDIT_FDW_FAST_JSON_H
+#define AUDIT_FDW_FAST_JSON_H
+
+#include "parse/field.h"
+
+extern bool json_is_plainly_valid(Field field);
+
+#endif

@@ -1,0 +1,314 @@
+/*
+ * fast_number.h
+ *		Fast converters for integers, numeric and floats.
+ *
+ * Like all fast converters, they take only plain spellings, for which they give exactly what the
+ * type's input function does, and return false for everything else. They read past the end of a
+ * field, into the padding that every span has.
+ */
+#ifndef AUDIT_FDW_FAST_NUMBER_H
+#define AUDIT_FDW_FAST_NUMBER_H
+
+#include <float.h>
+#include <math.h>
+
+#include "port/pg_bitutils.h"
+
+#include "compat.h"
+#include "convert/converter.h"
+#include "parse/words.h"
+
+#define FAST_INLINE static pg_attribute_always_inline
+#define MAX_DIGITS 19
+
+static const uint64 powers_of_ten[MAX_DIGITS + 1] = {
+	UINT64CONST(1),
+	UINT64CONST(10),
+	UINT64CONST(100),
+	UINT64CONST(1000),
+	UINT64CONST(10000),
+	UINT64CONST(100000),
+	UINT64CONST(1000000),
+	UINT64CONST(10000000),
+	UINT64CONST(100000000),
+	UINT64CONST(1000000000),
+	UINT64CONST(10000000000),
+	UINT64CONST(100000000000),
+	UINT64CONST(1000000000000),
+	UINT64CONST(10000000000000),
+	UINT64CONST(100000000000000),
+	UINT64CONST(1000000000000000),
+	UINT64CONST(10000000000000000),
+	UINT64CONST(100000000000000000),
+	UINT64CONST(1000000000000000000),
+	UINT64CONST(10000000000000000000),
+};
+
+typedef struct Decimal
+{
+	uint64 digits;
+	int ndigits;
+	int scale;
+	bool negative;
+} Decimal;
+
+/* For a word of characters from which '0' has been taken by XOR. */
+FAST_INLINE bool
+word_is_digits(uint64 word)
+{
+	return ((word | (word + EACH_BYTE(0x76))) & EACH_BYTE(0x80)) == 0;
+}
+
+/* Eight digits become four numbers of two, one in every other byte. */
+FAST_INLINE uint64
+word_to_pairs(uint64 word)
+{
+	return word * (10 << 8 | 1) >> 8 & UINT64CONST(0x00ff00ff00ff00ff);
+}
+
+/* Reads the first 1 to 8 characters of a word. */
+FAST_INLINE bool
+read_word_of_digits(uint64 word, int length, uint64 *number)
+{
+	word = (word ^ EACH_BYTE('0')) << (64 - 8 * length);
+	*number = (word_to_pairs(word) * (100 << 16 | 1) >> 16 & UINT64CONST(0x0000ffff0000ffff)) *
+				  (UINT64CONST(10000) << 32 | 1) >>
+			  32;
+	return word_is_digits(word);
+}
+
+/* Reads 1 to MAX_DIGITS digits. */
+FAST_INLINE bool
+read_digits(const char *text, int length, uint64 *number)
+{
+	int head = (length - 1) % 8 + 1;
+	bool valid;
+
+	if (likely((uint32) (length - 1) < 8))
+		return read_word_of_digits(word_load(text), length, number);
+	if (length < 1 || length > MAX_DIGITS)
+		return false;
+	valid = read_word_of_digits(word_load(text), head, number);
+	for (int i = head; i < length; i += 8)
+	{
+		uint64 more;
+
+		valid &= read_word_of_digits(word_load(text + i), 8, &more);
+		*number = *number * 100000000 + more;
+	}
+	return valid;
+}
+
+FAST_INLINE bool
+parse_integer(Field field, uint64 largest, int64 *value)
+{
+	bool negative = field.text[0] == '-';
+	uint64 magnitude;
+
+	if (!read_digits(field.text + negative, field.length - negative, &magnitude) ||
+		magnitude > largest)
+		return false;
+	*value = ((int64) magnitude ^ -(int64) negative) + negative;
+	return true;
+}
+
+FAST_INLINE bool
+read_long_decimal(const char *text, int length, char point, Decimal *decimal)
+{
+	uint64 points = word_equal(word_load(text), point);
+	const char *found = points != 0 ? text + pg_rightmost_one_pos64(points) / 8
+									: memchr(text + 8, point, length - 8);
+	int whole = found != NULL ? (int) (found - text) : length;
+	uint64 fraction;
+
+	decimal->scale = Max(length - whole - 1, 0);
+	decimal->ndigits = whole + decimal->scale;
+	if (decimal->ndigits > MAX_DIGITS || !read_digits(text, whole, &decimal->digits))
+		return false;
+	if (found == NULL)
+		return true;
+	if (!read_digits(found + 1, decimal->scale, &fraction))
+		return false;
+	decimal->digits = decimal->digits * powers_of_ten[decimal->scale] + fraction;
+	return true;
+}
+
+FAST_INLINE bool
+read_decimal(Field field, char point, Decimal *decimal)
+{
+	bool negative = field.text[0] == '-';
+	const char *text = field.text + negative;
+	int length = field.length - negative;
+	uint64 word = word_load(text);
+	uint64 points;
+	uint64 before;
+
+	decimal->negative = negative;
+	if (unlikely((uint32) (length - 1) >= 8))
+		return length > 8 && read_long_decimal(text, length, point, decimal);
+
+	/* Close the gap that the first point leaves; a second one is then no digit. */
+	points = word_prefix(word_equal(word, point), length) >> 7;
+	before = (points - 1) & ~points;
+	decimal->ndigits = length - (points != 0);
+	decimal->scale = points != 0 ? length - 1 - pg_rightmost_one_pos64(points) / 8 : 0;
+	return decimal->ndigits > 0 && read_word_of_digits((word & before) | (word >> 8 & ~before),
+													   decimal->ndigits, &decimal->digits);
+}
+
+/*
+ * Builds numeric's short form, which is part of the disk format: a header of sign, display scale
+ * and weight, then base-10000 digits with no zero at either end.
+ */
+FAST_INLINE Datum
+build_numeric(Arena *arena, uint64 digits, int fraction_groups, int display_scale, bool negative)
+{
+	uint16 groups[10] = {0};
+	int first = 5;
+	int end = 5;
+	int weight;
+	uint16 header;
+	char *numeric;
+
+	for (; digits != 0; digits /= 10000)
+		groups[--first] = digits % 10000;
+	weight = first < end ? end - first - 1 - fraction_groups : 0;
+	header = 0x8000 | (negative && first < end ? 0x2000 : 0) | display_scale << 7 | (weight & 0x7f);
+	while (end > first && groups[end - 1] == 0)
+		end--;
+
+	numeric = arena_take(arena, VARHDRSZ + 2 + 2 * (end - first));
+	SET_VARSIZE(numeric, VARHDRSZ + 2 + 2 * (end - first));
+	memcpy(numeric + VARHDRSZ, &header, 2);
+	for (int i = first; i < end; i++)
+		memcpy(numeric + VARHDRSZ + 2 + 2 * (size_t) (i - first), groups + i, 2);
+	return PointerGetDatum(numeric);
+}
+
+FAST_INLINE bool
+parse_numeric(const FastRules *rules, Arena *arena, Field field, bool wanted, Datum *value)
+{
+	Decimal decimal;
+	int padding;
+
+	if (!read_decimal(field, rules->decimal_point, &decimal))
+		return false;
+	if (rules->precision > 0)
+	{
+		int room = rules->precision - rules->scale + decimal.scale;
+
+		if (decimal.scale > rules->scale || rules->scale > 63 || room < 0 ||
+			(room <= MAX_DIGITS && decimal.digits >= powers_of_ten[room]))
+			return false;
+	}
+	if (!wanted)
+		return true;
+	padding = -decimal.scale & 3;
+	if (decimal.ndigits + padding > MAX_DIGITS)
+		return false;
+	*value =
+		build_numeric(arena, decimal.digits * powers_of_ten[padding], (decimal.scale + padding) / 4,
+					  rules->precision > 0 ? rules->scale : decimal.scale, decimal.negative);
+	return true;
+}
+
+/* Reads a decimal that may have an exponent of two digits, as PostgreSQL and C print it. */
+FAST_INLINE bool
+read_scientific(Field field, char point, Decimal *decimal)
+{
+	const char *tail = field.text + field.length - 4;
+	uint64 exponent;
+
+	if (likely(field.length < 5 || (tail[0] | 0x20) != 'e'))
+		return read_decimal(field, point, decimal);
+	if ((tail[1] != '+' && tail[1] != '-') || !read_digits(tail + 2, 2, &exponent) ||
+		!read_decimal((Field){field.text, field.length - 4}, point, decimal))
+		return false;
+	decimal->scale += tail[1] == '-' ? (int) exponent : -(int) exponent;
+	return true;
+}
+
+/*
+ * Gives the decimal as significand * 2^exponent. The significand's last bit is set if any was lost,
+ * so that converting it to a float rounds as converting the decimal would.
+ */
+static inline bool
+to_binary(const Decimal *decimal, int64 *significand, int *exponent)
+{
+#ifdef HAVE_INT128
+	int fives = abs(decimal->scale);
+	uint64 power = (powers_of_ten[Min(fives, MAX_DIGITS)] >> Min(fives, MAX_DIGITS)) *
+				   (powers_of_ten[Max(fives - MAX_DIGITS, 0)] >> Max(fives - MAX_DIGITS, 0));
+	int width = pg_leftmost_one_pos64(decimal->digits) + 1;
+	int power_width = pg_leftmost_one_pos64(power) + 1;
+	uint128 exact;
+
+	if (decimal->scale > 0)
+	{
+		int shift = 62 + power_width - width;
+
+		exact = (uint128) decimal->digits << shift;
+		*significand = (int64) (exact / power);
+		*significand |= (uint128) *significand * power != exact;
+		*exponent = -shift - fives;
+	}
+	else
+	{
+		int shift = Max(width + power_width - 63, 0);
+
+		exact = (uint128) decimal->digits * power;
+		*significand = (int64) (exact >> shift);
+		*significand |= (uint128) *significand << shift != exact;
+		*exponent = shift + fives;
+	}
+	return true;
+#else
+	return false;
+#endif
+}
+
+FAST_INLINE double
+power_of_two(int exponent)
+{
+	uint64 bits = (uint64) (exponent + 1023) << 52;
+	double power;
+
+	memcpy(&power, &bits, sizeof(power));
+	return power;
+}
+
+FAST_INLINE bool
+parse_float(const FastRules *rules, Field field, bool single, bool wanted, Datum *value)
+{
+	Decimal decimal;
+	double magnitude;
+	int64 significand;
+	int exponent;
+
+	/* 5^27 fits a word; and what passes is far from either end of float4's range. */
+	if (FLT_EVAL_METHOD != 0 || !read_scientific(field, rules->decimal_point, &decimal) ||
+		decimal.scale > 27 || decimal.scale < -18)
+		return false;
+	if (!wanted)
+		return true;
+
+	/* One division of two exact numbers is rounded correctly. */
+	if (decimal.digits == 0)
+		magnitude = 0;
+	else if (single && decimal.digits < 1 << FLT_MANT_DIG && (uint32) decimal.scale <= 10)
+		magnitude = (float) (int64) decimal.digits / (float) (int64) powers_of_ten[decimal.scale];
+	else if (!single && decimal.digits < UINT64CONST(1) << DBL_MANT_DIG &&
+			 (uint32) decimal.scale <= 18)
+		magnitude = (double) (int64) decimal.digits / (double) (int64) powers_of_ten[decimal.scale];
+	else if (to_binary(&decimal, &significand, &exponent))
+		magnitude =
+			(single ? (double) (float) significand : (double) significand) * power_of_two(exponent);
+	else
+		return false;
+
+	magnitude *= 1 - 2 * (int) decimal.negative;
+	*value = single ? Float4GetDatum((float) magnitude) : Float8GetDatum(magnitude);
+	return true;
+}
+
+#endif

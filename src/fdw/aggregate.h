@@ -1,0 +1,18 @@
+/*
+ * aggregate.h
+ *		Plain aggregates over batches.
+ */
+#ifndef AUDIT_FDW_AGGREGATE_H
+#define AUDIT_FDW_AGGREGATE_H
+
+#include "reader/reader.h"
+
+typedef struct Aggregate Aggregate;
+
+extern bool aggregate_is_plain(const Aggref *call);
+extern Aggregate *aggregate_make(const Aggref *call, Request *request);
+extern void aggregate_reset(Aggregate *aggregate);
+extern void aggregate_add_batch(Aggregate *aggregate, Reader *reader);
+extern Datum aggregate_result(const Aggregate *aggregate, bool *isnull);
+
+#endif

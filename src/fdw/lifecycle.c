@@ -1,0 +1,112 @@
+/*
+ * lifecycle.c
+ *		The executor hooks that settle a statement's ledgers.
+ *
+ * Rejects are delivered as soon as a run has returned its last row: under the extended protocol,
+ *the executor is shut down only when the next statement arrives.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "utils/snapmgr.h"
+
+#include "audit/statement.h"
+#include "compat.h"
+#include "fdw/fdw.h"
+
+static ExecutorStart_hook_type next_start;
+static ExecutorRun_hook_type next_run;
+static ExecutorFinish_hook_type next_finish;
+static ExecutorEnd_hook_type next_end;
+
+static void
+start_query(QueryDesc *query, int flags)
+{
+	CommandId command = GetCurrentCommandId(false);
+
+	/* Rejects that an aborted subtransaction could not write must be there for its successor. */
+	if (statements_deliver_postponed() && query->snapshot != NULL &&
+		query->snapshot->curcid == command)
+		query->snapshot->curcid = GetCurrentCommandId(false);
+	next_start(query, flags);
+}
+
+/* Gather then runs its subplan in this process. The plan itself may be cached, so it is copied. */
+static void
+keep_out_of_parallel_mode(QueryDesc *query)
+{
+	PlannedStmt *serial = MemoryContextAlloc(query->estate->es_query_cxt, sizeof(PlannedStmt));
+
+	*serial = *query->plannedstmt;
+	serial->parallelModeNeeded = false;
+	query->plannedstmt = query->estate->es_plannedstmt = serial;
+}
+
+static void
+run_query(EXECUTOR_RUN_PARAMETERS)
+{
+	Statement *statement = statement_find(query->estate);
+	PlannedStmt *plan = query->plannedstmt;
+
+	if (statement == NULL)
+	{
+		next_run(EXECUTOR_RUN_ARGUMENTS);
+		(void) statements_deliver_postponed();
+		return;
+	}
+	if (!SUBTRANSACTIONS_WORK_IN_PARALLEL_MODE && statement->needs_subtransactions &&
+		plan->parallelModeNeeded)
+		keep_out_of_parallel_mode(query);
+	PG_TRY();
+	{
+		next_run(EXECUTOR_RUN_ARGUMENTS);
+		query->plannedstmt = query->estate->es_plannedstmt = plan;
+
+		/* A WITH that writes is run to its end by ExecutorFinish. */
+		if (ScanDirectionIsForward(direction) &&
+			(count == 0 || query->estate->es_processed < count) &&
+			query->estate->es_auxmodifytables == NIL)
+			statement_settle(statement);
+	}
+	PG_CATCH();
+	{
+		/* A cursor can fail inside a subtransaction that did not open it. */
+		statement->failed = true;
+		PG_RE_THROW();
+	}
+	PG_END_TRY();
+	(void) statements_deliver_postponed();
+}
+
+static void
+finish_query(QueryDesc *query)
+{
+	Statement *statement;
+
+	next_finish(query);
+	if ((statement = statement_find(query->estate)) != NULL)
+		statement_settle(statement);
+}
+
+static void
+end_query(QueryDesc *query)
+{
+	Statement *statement = statement_find(query->estate);
+
+	next_end(query);
+	if (statement != NULL)
+		statement_end(statement);
+}
+
+void
+install_executor_hooks(void)
+{
+	next_start = ExecutorStart_hook != NULL ? ExecutorStart_hook : standard_ExecutorStart;
+	next_run = ExecutorRun_hook != NULL ? ExecutorRun_hook : standard_ExecutorRun;
+	next_finish = ExecutorFinish_hook != NULL ? ExecutorFinish_hook : standard_ExecutorFinish;
+	next_end = ExecutorEnd_hook != NULL ? ExecutorEnd_hook : standard_ExecutorEnd;
+	ExecutorStart_hook = start_query;
+	ExecutorRun_hook = run_query;
+	ExecutorFinish_hook = finish_query;
+	ExecutorEnd_hook = end_query;
+}

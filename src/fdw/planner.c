@@ -1,0 +1,188 @@
+/*
+ * planner.c
+ *		Sizes, paths and plans for a scan.
+ *
+ * A plan holds nothing that depends on the switches: they are read when it runs.
+ */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "access/htup_details.h"
+#include "access/sysattr.h"
+#include "access/table.h"
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/paths.h"
+#include "optimizer/plancat.h"
+#include "optimizer/planmain.h"
+#include "optimizer/restrictinfo.h"
+#include "utils/lsyscache.h"
+
+#include "compat.h"
+#include "fdw/fdw.h"
+#include "reader/columns.h"
+#include "source/listing.h"
+
+#define USUAL_COMPRESSION_RATIO 4
+#define BYTES_OF_UNKNOWN_SOURCE (100.0 * BLCKSZ)
+/* A text column's width is a guess of 32, and fields are mostly shorter. */
+#define WIDEST_GUESSED_FIELD 16
+
+static bool
+looks_compressed(const Options *options, const SourceFile *file)
+{
+	const char *suffix = strrchr(file->path, '.');
+
+	if (options->compression != COMPRESSED_AUTO)
+		return options->compression != COMPRESSED_NONE;
+	return suffix != NULL && (strcmp(suffix, ".gz") == 0 || strcmp(suffix, ".zst") == 0 ||
+							  strcmp(suffix, ".lz4") == 0);
+}
+
+/* Opens no file. */
+SourceSize
+estimate_source(const Options *options)
+{
+	Listing listing = listing_make_quietly(options);
+	SourceSize size = {0};
+
+	for (const SourceFile *file = listing.files; file < listing.files + listing.count; file++)
+	{
+		bool compressed = looks_compressed(options, file);
+		bool splittable = file->is_regular && !compressed && options->skip_footer == 0 &&
+						  options->encoding.utf16 == UTF16_NO;
+
+		size.bytes += !file->is_regular
+						  ? BYTES_OF_UNKNOWN_SOURCE
+						  : (double) file->size * (compressed ? USUAL_COMPRESSION_RATIO : 1);
+		size.streams += splittable ? max_parallel_workers_per_gather + 1 : 1;
+	}
+	size.bytes /= options->shard.count;
+	return size;
+}
+
+static double
+estimate_record_size(Oid relid)
+{
+	Relation relation = table_open(relid, NoLock);
+	double size = 0;
+
+	for (int i = 0; i < RelationGetNumberOfAttributes(relation); i++)
+	{
+		Form_pg_attribute attribute = TupleDescAttr(RelationGetDescr(relation), i);
+
+		if (!attribute->attisdropped)
+			size += 2 + Min(get_typavgwidth(attribute->atttypid, attribute->atttypmod),
+							WIDEST_GUESSED_FIELD);
+	}
+	table_close(relation, NoLock);
+	return Max(size, 1);
+}
+
+static void
+get_size(PlannerInfo *root, RelOptInfo *rel, Oid relid)
+{
+	PlannedTable *table = palloc(sizeof(PlannedTable));
+	SourceSize size;
+
+	table->relid = relid;
+	table->options = options_of_table(relid);
+	size = estimate_source(table->options);
+	table->pages = Max(ceil(size.bytes / BLCKSZ), 1);
+	table->most_workers = (int) Min(size.streams - 1, max_parallel_workers_per_gather);
+	rel->fdw_private = table;
+
+	restore_lost_null_tests(root, rel);
+	if (rel->tuples >= 0 && rel->pages > 0)
+		rel->tuples = clamp_row_est(rel->tuples / rel->pages * table->pages);
+	else
+		rel->tuples = clamp_row_est(size.bytes / estimate_record_size(relid));
+	rel->rows = clamp_row_est(
+		rel->tuples * clauselist_selectivity(root, rel->baserestrictinfo, 0, JOIN_INNER, NULL));
+}
+
+/* How many workers a parallel scan should have; 0 if there should be none. */
+int
+workers_for(RelOptInfo *rel)
+{
+	const PlannedTable *table = rel->fdw_private;
+
+	/* A default may be volatile. */
+	if (!rel->consider_parallel || rel->lateral_relids != NULL ||
+		table->options->default_marker != NULL)
+		return 0;
+	return compute_parallel_worker(rel, table->pages, -1, Max(table->most_workers, 0));
+}
+
+/* Parsing is processor work, so workers share the cost of the pages too. */
+ForeignPath *
+scan_path_for(PlannerInfo *root, RelOptInfo *rel, int workers)
+{
+	const PlannedTable *table = rel->fdw_private;
+	double participants =
+		Max(workers + (parallel_leader_participation ? Max(1 - 0.3 * workers, 0) : 0), 1);
+	double rows = clamp_row_est(rel->rows / participants);
+	Cost startup = rel->baserestrictcost.startup + rel->reltarget->cost.startup;
+	Cost run = seq_page_cost * table->pages +
+			   (cpu_tuple_cost + rel->baserestrictcost.per_tuple) * rel->tuples;
+	ForeignPath *path =
+		scan_path(root, rel, rows, startup,
+				  startup + run / participants + rel->reltarget->cost.per_tuple * rows);
+
+	/* A worker that scanned the whole table by itself would have no way into the leader's spool. */
+	path->path.parallel_safe = path->path.parallel_aware = workers > 0;
+	path->path.parallel_workers = workers;
+	return path;
+}
+
+static void
+get_paths(PlannerInfo *root, RelOptInfo *rel, Oid relid)
+{
+	int workers = workers_for(rel);
+
+	add_path(rel, (Path *) scan_path_for(root, rel, 0));
+	if (workers > 0)
+		add_partial_path(rel, (Path *) scan_path_for(root, rel, workers));
+}
+
+/* The target list that the planner offers may be the whole row, so the relation's own is used. */
+static ForeignScan *
+get_plan(PlannerInfo *root, RelOptInfo *rel, Oid relid, ForeignPath *path, List *target_list,
+		 List *clauses, Plan *outer_plan)
+{
+	Bitmapset *varattnos = NULL;
+	Bitmapset *attributes;
+	List *returned = NIL;
+
+	if (IS_UPPER_REL(rel))
+		return make_aggregate_plan(root, path, target_list);
+
+	clauses = extract_actual_clauses(clauses, false);
+	pull_varattnos((Node *) rel->reltarget->exprs, rel->relid, &varattnos);
+	if (path->path.param_info != NULL)
+		pull_varattnos((Node *) clauses, rel->relid, &varattnos);
+	attributes = attributes_of_varattnos(varattnos, rel->max_attr);
+	for (int attnum = -1; (attnum = bms_next_member(attributes, attnum)) >= 0;)
+		returned = lappend_int(returned, attnum);
+	return make_foreignscan(
+		target_list, clauses, rel->relid, NIL,
+		list_make3(returned, makeBoolean(root->qual_security_level > 0), makeInteger(0)), NIL, NIL,
+		outer_plan);
+}
+
+static bool
+is_parallel_safe(PlannerInfo *root, RelOptInfo *rel, RangeTblEntry *entry)
+{
+	return true;
+}
+
+void
+add_planner_callbacks(FdwRoutine *routine)
+{
+	routine->GetForeignRelSize = get_size;
+	routine->GetForeignPaths = get_paths;
+	routine->GetForeignUpperPaths = add_aggregate_paths;
+	routine->GetForeignPlan = get_plan;
+	routine->IsForeignScanParallelSafe = is_parallel_safe;
+}

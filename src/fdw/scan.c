@@ -1,0 +1,301 @@
+/*
+ * scan.c
+ *		The executor's side of a scan: rows or aggregates out of a reader, serial or parallel.
+ *
+ * The plan's conditions stay in the plan, so that EXPLAIN shows them. If the reader takes them all,
+ * the node's own evaluation of them is switched off.
+ */
+#include "postgres.h"
+
+#include "access/parallel.h"
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/builtins.h"
+
+#include "audit/statement.h"
+#include "compat.h"
+#include "fdw/aggregate.h"
+#include "fdw/fdw.h"
+#include "reader/share.h"
+
+typedef struct Output
+{
+	const Column *column;
+	int index;
+} Output;
+
+typedef struct TableScan
+{
+	Reader *reader;
+	Share *share; /* NULL unless workers take part */
+	Output *outputs;
+	int noutputs;
+	List *aggregates;
+	bool exhausted;
+} TableScan;
+
+static bool
+next_batch(ForeignScanState *node)
+{
+	TableScan *scan = node->fdw_state;
+	const Batch *batch = &scan->reader->batch;
+
+	CHECK_FOR_INTERRUPTS();
+	scan->exhausted =
+		scan->exhausted || !(scan->share != NULL ? share_next_batch(scan->share, scan->reader)
+												 : reader_next_batch(scan->reader));
+	if (scan->exhausted || node->ss.ps.instrument == NULL)
+		return !scan->exhausted;
+	for (int row = 0; row < batch->nrows && batch->rows[row].record < scan->reader->admitted; row++)
+		InstrCountFiltered1(node, batch->dropped[row] &&
+									  !(batch->marks[batch->rows[row].record] & MARK_DIRTY));
+	return true;
+}
+
+static TupleTableSlot *
+return_aggregates(ForeignScanState *node)
+{
+	TableScan *scan = node->fdw_state;
+	TupleTableSlot *slot = ExecClearTuple(node->ss.ss_ScanTupleSlot);
+	ListCell *cell;
+
+	if (scan->exhausted)
+		return slot;
+	foreach(cell, scan->aggregates)
+		aggregate_reset(lfirst(cell));
+	while (next_batch(node))
+		foreach(cell, scan->aggregates)
+			aggregate_add_batch(lfirst(cell), scan->reader);
+
+	memset(slot->tts_isnull, true, slot->tts_tupleDescriptor->natts);
+	foreach(cell, scan->aggregates)
+		slot->tts_values[foreach_current_index(cell)] =
+			aggregate_result(lfirst(cell), &slot->tts_isnull[foreach_current_index(cell)]);
+	return ExecStoreVirtualTuple(slot);
+}
+
+static inline TupleTableSlot *
+return_row(ForeignScanState *node)
+{
+	TableScan *scan = node->fdw_state;
+	TupleTableSlot *slot = node->ss.ss_ScanTupleSlot;
+	Datum *values = slot->tts_values;
+	bool *nulls = slot->tts_isnull;
+	int row;
+
+	while (unlikely((row = reader_next_row(scan->reader)) < 0))
+		if (!next_batch(node))
+			return ExecClearTuple(slot);
+	if (unlikely(TTS_SHOULDFREE(slot)))
+		ExecClearTuple(slot);
+	for (const Output *output = scan->outputs, *end = output + scan->noutputs; output < end;
+		 output++)
+	{
+		values[output->index] = output->column->values[row];
+		nulls[output->index] = output->column->nulls[row];
+	}
+	slot->tts_flags &= ~TTS_FLAG_EMPTY;
+	slot->tts_nvalid = (AttrNumber) slot->tts_tupleDescriptor->natts;
+	return slot;
+}
+
+static TupleTableSlot *
+iterate_scan(ForeignScanState *node)
+{
+	return ((TableScan *) node->fdw_state)->aggregates != NIL ? return_aggregates(node)
+															  : return_row(node);
+}
+
+/* Stands in for the node's own function, three calls deep, when that has nothing to add. */
+static TupleTableSlot *
+return_row_directly(PlanState *node)
+{
+	CHECK_FOR_INTERRUPTS();
+	return return_row((ForeignScanState *) node);
+}
+
+/* In a plan with aggregates, conditions refer to the scan tuple and not to the table. */
+static Node *
+refer_to_table(Node *node, List *scan_list)
+{
+	if (node != NULL && IsA(node, Var) && ((Var *) node)->varno == INDEX_VAR)
+		return (Node *) list_nth_node(TargetEntry, scan_list, ((Var *) node)->varattno - 1)->expr;
+	return expression_tree_mutator(node, refer_to_table, scan_list);
+}
+
+static void
+request_from_plan(Request *request, TableScan *scan, const ForeignScan *plan)
+{
+	int naggregates = intVal(list_nth(plan->fdw_private, PRIVATE_AGGREGATES));
+	ListCell *cell;
+
+	foreach(cell, (List *) list_nth(plan->fdw_private, PRIVATE_RETURNED))
+		request->returned = bms_add_member(request->returned, lfirst_int(cell));
+	for (int i = 0; i < naggregates; i++)
+		scan->aggregates = lappend(
+			scan->aggregates,
+			aggregate_make((Aggref *) list_nth_node(TargetEntry, plan->fdw_scan_tlist, i)->expr,
+						   request));
+	request->filters.expressions =
+		(List *) refer_to_table((Node *) plan->scan.plan.qual, plan->fdw_scan_tlist);
+	request->filters.order_is_secret =
+		boolVal(list_nth(plan->fdw_private, PRIVATE_ORDER_IS_SECRET));
+	request->filters.all_rows_are_read = naggregates > 0;
+}
+
+static void
+prepare_outputs(TableScan *scan, TupleTableSlot *slot)
+{
+	const Columns *columns = &scan->reader->columns;
+
+	scan->outputs = palloc(columns->count * sizeof(Output));
+	for (int i = 0; i < columns->count; i++)
+		if (columns->all[i].need > NEED_CHECK)
+			scan->outputs[scan->noutputs++] = (Output){&columns->all[i], i};
+	memset(slot->tts_isnull, true, columns->count);
+	slot->tts_tableOid = RelationGetRelid(columns->relation);
+}
+
+static void
+begin_scan(ForeignScanState *node, int flags)
+{
+	PlanState *state = &node->ss.ps;
+	Relation relation = node->ss.ss_currentRelation;
+	Request request = {.relation = relation,
+					   .filters.parameters = state->state->es_param_list_info};
+	Statement *statement;
+	TableScan *scan;
+
+	if (flags & EXEC_FLAG_EXPLAIN_ONLY)
+		return;
+	node->fdw_state = scan = palloc0(sizeof(TableScan));
+	statement = statement_of_query(state->state);
+	request.options = options_of_table(RelationGetRelid(relation));
+	request.policy = policy_for_query(request.options);
+	request.ledger = statement_ledger(statement, relation, request.options, request.policy);
+	request_from_plan(&request, scan, (ForeignScan *) state->plan);
+	scan->reader = reader_make(&request);
+	statement->needs_subtransactions |= reader_needs_subtransactions(scan->reader);
+
+	/* A recheck after a concurrent update gives the node a row that the reader has not seen. */
+	if (scan->reader->rules.left_filters == NIL &&
+		(state->state->es_epq_active == NULL || scan->aggregates != NIL))
+		state->qual = NULL;
+	if (scan->aggregates != NIL)
+		return;
+	prepare_outputs(scan, node->ss.ss_ScanTupleSlot);
+	if (state->qual == NULL && state->ps_ProjInfo == NULL && state->state->es_epq_active == NULL)
+		state->ExecProcNode = return_row_directly;
+}
+
+static void
+rescan(ForeignScanState *node)
+{
+	TableScan *scan = node->fdw_state;
+
+	scan->exhausted = false;
+	reader_rewind(scan->reader);
+}
+
+static void
+end_scan(ForeignScanState *node)
+{
+	if (node->fdw_state != NULL)
+		reader_end(((TableScan *) node->fdw_state)->reader);
+}
+
+static Size
+estimate_share(ForeignScanState *node, ParallelContext *context)
+{
+	return share_size(((TableScan *) node->fdw_state)->reader);
+}
+
+static void
+create_share(ForeignScanState *node, ParallelContext *context, void *memory)
+{
+	TableScan *scan = node->fdw_state;
+
+	/* Without a segment there will be no workers. */
+	if (context->seg != NULL)
+		share_create(scan->share = memory, scan->reader, context->seg);
+}
+
+static void
+reset_share(ForeignScanState *node, ParallelContext *context, void *memory)
+{
+	TableScan *scan = node->fdw_state;
+
+	if (scan->share != NULL)
+		share_reset(scan->share, scan->reader);
+}
+
+static void
+join_share(ForeignScanState *node, shm_toc *contents, void *memory)
+{
+	TableScan *scan = node->fdw_state;
+
+	share_join(scan->share = memory, scan->reader);
+}
+
+/* The shared memory is about to go. */
+static void
+leave_share(ForeignScanState *node)
+{
+	TableScan *scan = node->fdw_state;
+
+	if (scan == NULL || scan->share == NULL)
+		return;
+	scan->share = NULL;
+	scan->exhausted = true;
+	scan->reader->chatter = &scan->reader->own_chatter;
+}
+
+static void
+explain_totals(const Reader *reader, ExplainState *explain)
+{
+	Tally total = ledger_total(reader->ledger);
+
+	ExplainPropertyInteger("Rows Read", NULL, total.read, explain);
+	ExplainPropertyInteger("Rows Valid", NULL, total.read - total.rejected, explain);
+	ExplainPropertyInteger("Rows Rejected", NULL, total.rejected, explain);
+	ExplainPropertyInteger("Rows Corrected", NULL, total.corrected, explain);
+	ExplainPropertyInteger("Lines Skipped", NULL, total.skipped, explain);
+	ExplainPropertyInteger("Bytes Read", NULL, total.bytes, explain);
+}
+
+static void
+explain_scan(ForeignScanState *node, ExplainState *explain)
+{
+	const Options *options = options_of_table(RelationGetRelid(node->ss.ss_currentRelation));
+	const ForeignScan *plan = (ForeignScan *) node->ss.ps.plan;
+	const TableScan *scan = node->fdw_state;
+
+	if (intVal(list_nth(plan->fdw_private, PRIVATE_AGGREGATES)) > 0)
+		ExplainPropertyText("Aggregates", "computed in the scan", explain);
+	if (options->program != NULL)
+		ExplainPropertyText("Program", options->program, explain);
+	else
+		ExplainPropertyText("Location", options->location, explain);
+	if (options->log_errors_into.name != NULL)
+		ExplainPropertyText("Error Table",
+							quote_qualified_identifier(options->log_errors_into.schema,
+													   options->log_errors_into.name),
+							explain);
+	if (scan != NULL && explain->analyze)
+		explain_totals(scan->reader, explain);
+}
+
+void
+add_scan_callbacks(FdwRoutine *routine)
+{
+	routine->BeginForeignScan = begin_scan;
+	routine->IterateForeignScan = iterate_scan;
+	routine->ReScanForeignScan = rescan;
+	routine->EndForeignScan = end_scan;
+	routine->ExplainForeignScan = explain_scan;
+	routine->EstimateDSMForeignScan = estimate_share;
+	routine->InitializeDSMForeignScan = create_share;
+	routine->ReInitializeDSMForeignScan = reset_share;
+	routine->InitializeWorkerForeignScan = join_share;
+	routine->ShutdownForeignScan = leave_share;
+}

@@ -1,0 +1,59 @@
+/*
+ * settings.c
+ *		The function behind the view audit_fdw.tables.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "funcapi.h"
+#include "mb/pg_wchar.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+
+#include "audit/error_table.h"
+#include "options/identity.h"
+
+PG_FUNCTION_INFO_V1(audit_fdw_table_settings);
+
+static const char *
+inceptor_setting(Oid relid, const Options *options)
+{
+	const TableName *table = &options->log_errors_into;
+	const RejectLimit *limit = &options->reject_limit;
+
+	if (table->name == NULL)
+		return NULL;
+	return psprintf(
+		"ErrorTableSetting{errorTableName='%s', rejectEnable=%s, overwriteOn=%s, rowCount=%lld%s}",
+		strcmp(table->schema, get_namespace_name(get_rel_namespace(relid))) == 0
+			? table->name
+			: psprintf("%s.%s", table->schema, table->name),
+		limit->unit != NO_LIMIT ? "true" : "false", options->overwrite ? "true" : "false",
+		limit->unit == LIMIT_IN_ROWS ? (long long) limit->rows : -1,
+		limit->unit == LIMIT_IN_PERCENT ? psprintf(", percent=%g", limit->percent) : "");
+}
+
+Datum
+audit_fdw_table_settings(PG_FUNCTION_ARGS)
+{
+	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
+	Oid relid = PG_GETARG_OID(0);
+	const Options *options;
+	char **texts;
+
+	InitMaterializedSRF(fcinfo, 0);
+	if (!is_audit_table(relid))
+		return (Datum) 0;
+	options = options_of_table(relid);
+
+	/* Apart from these two, a column shows the option of its name. */
+	texts = palloc(result->setDesc->natts * sizeof(char *));
+	texts[0] = pstrdup(qualified_name(relid));
+	texts[1] = unconstify(char *, inceptor_setting(relid, options));
+	for (int i = 2; i < result->setDesc->natts; i++)
+		texts[i] = unconstify(
+			char *, options_show(options, NameStr(TupleDescAttr(result->setDesc, i)->attname)));
+	tuplestore_puttuple(result->setResult,
+						BuildTupleFromCStrings(TupleDescGetAttInMetadata(result->setDesc), texts));
+	return (Datum) 0;
+}

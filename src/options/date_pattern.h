@@ -1,0 +1,48 @@
+/*
+ * date_pattern.h
+ *		A date_format or timestamp_format, compiled.
+ */
+#ifndef AUDIT_FDW_DATE_PATTERN_H
+#define AUDIT_FDW_DATE_PATTERN_H
+
+typedef enum DatePart
+{
+	PART_YEAR,
+	PART_SHORT_YEAR,
+	PART_MONTH,
+	PART_DAY,
+	PART_DAY_OF_YEAR,
+	PART_HOUR,
+	PART_HOUR12,
+	PART_MINUTE,
+	PART_SECOND,
+	PART_FRACTION,
+	PART_ZONE_MINUTE,
+	/* the parts above are plain numbers */
+	PART_ZONE_HOUR,
+	PART_ZONE,
+	PART_MONTH_NAME,
+	PART_DAY_NAME,
+	PART_MERIDIEM,
+	PART_ORDINAL,
+	PART_LITERAL,
+} DatePart;
+
+typedef struct PatternItem
+{
+	DatePart part;
+	uint8 min_width;
+	uint8 max_width;
+	char literal;
+} PatternItem;
+
+typedef struct DatePattern
+{
+	const char *text;
+	int count;
+	PatternItem items[FLEXIBLE_ARRAY_MEMBER];
+} DatePattern;
+
+extern DatePattern *date_pattern_compile(const char *text, const char **problem);
+
+#endif

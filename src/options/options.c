@@ -1,0 +1,355 @@
+/*
+ * options.c
+ *		One table of options drives their validation, their parsing and the hints.
+ *
+ * The validator sees one object's options at a time, so it checks names, values and rights.
+ * Conflicts can span server, table and column: they are checked whenever settings are built, which
+ * the event trigger does after each DDL command.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_attribute.h"
+#include "catalog/pg_authid.h"
+#include "catalog/pg_foreign_server.h"
+#include "catalog/pg_foreign_table.h"
+#include "commands/defrem.h"
+#include "foreign/foreign.h"
+#include "mb/pg_wchar.h"
+#include "miscadmin.h"
+#include "utils/acl.h"
+#include "utils/lsyscache.h"
+
+#include "options/options.h"
+#include "options/values.h"
+
+#define ON_SERVER 1
+#define ON_TABLE 2
+#define ON_COLUMN 4
+#define INHERITED (ON_SERVER | ON_TABLE)
+#define ANYWHERE (ON_SERVER | ON_TABLE | ON_COLUMN)
+
+typedef struct OptionSpec
+{
+	const char *name;
+	size_t offset;
+	int scope;
+	ValueParser *parse;
+	const char *const *choices;
+} OptionSpec;
+
+#define FIELD(name) #name, offsetof(Options, name)
+#define CHOICES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+static const OptionSpec specs[] = {
+	{FIELD(log_errors_into), INHERITED, value_table_name},
+	{FIELD(overwrite), INHERITED, value_bool},
+	{FIELD(reject_limit), INHERITED, value_reject_limit},
+	{FIELD(on_reject_limit), INHERITED, value_choice, CHOICES("error", "stop")},
+	{FIELD(errors_log), INHERITED, value_choice, CHOICES("on", "off", "always")},
+	{FIELD(log_raw_data), INHERITED, value_bool},
+	{FIELD(log_details), INHERITED, value_bool},
+	{FIELD(audit_columns), INHERITED, value_choice, CHOICES("used", "all")},
+	{FIELD(initial_reject_limit), INHERITED, value_count},
+
+	{FIELD(location), ON_TABLE, value_word},
+	{"filename", offsetof(Options, location), ON_TABLE, value_word},
+	{FIELD(program), ON_TABLE, value_word},
+	{FIELD(compression), INHERITED, value_choice, CHOICES("auto", "none", "gzip", "zstd", "lz4")},
+	{FIELD(shard), INHERITED, value_shard},
+
+	{FIELD(format), INHERITED, value_choice, CHOICES("csv", "text", "hive")},
+	{FIELD(delimiter), INHERITED, value_separator},
+	{FIELD(quote), INHERITED, value_character},
+	{FIELD(escape), INHERITED, value_character},
+	{"null", offsetof(Options, null_marker), INHERITED, value_text},
+	{"default", offsetof(Options, default_marker), INHERITED, value_text},
+	{FIELD(encoding), INHERITED, value_encoding},
+	{FIELD(header), INHERITED, value_header, CHOICES("", "true", "false", "match", "skip")},
+	{FIELD(skip_lines), INHERITED, value_count},
+	{FIELD(skip_footer), INHERITED, value_count},
+	{FIELD(comment), INHERITED, value_separator},
+	{FIELD(multiline), INHERITED, value_bool},
+	{FIELD(trailing_delimiter), INHERITED, value_bool},
+	{FIELD(trim), INHERITED, value_bool},
+	{FIELD(skip_blank_lines), INHERITED, value_bool},
+	{FIELD(max_record_size), INHERITED, value_size},
+	{FIELD(ignore_extra_data), INHERITED, value_bool},
+	{FIELD(fill_missing_fields), INHERITED, value_bool},
+	{FIELD(compatible_illegal_chars), INHERITED, value_bool},
+
+	{FIELD(null_values), ANYWHERE, value_text_array},
+	{FIELD(decimal_separator), ANYWHERE, value_decimal_separator},
+	{FIELD(thousands_separator), ANYWHERE, value_thousands_separator},
+	{FIELD(date_order), ANYWHERE, value_choice, CHOICES("", "dmy", "mdy", "ymd")},
+	{FIELD(date_format), ANYWHERE, value_date_pattern},
+	{FIELD(timestamp_format), ANYWHERE, value_date_pattern},
+	{FIELD(time_zone), ANYWHERE, value_time_zone},
+
+	{FIELD(force_null), ON_COLUMN, value_bool},
+	{FIELD(force_not_null), ON_COLUMN, value_bool},
+	{FIELD(header_name), ON_COLUMN, value_word},
+	{FIELD(optional), ON_COLUMN, value_bool},
+	{FIELD(metadata), ON_COLUMN, value_choice, CHOICES("", "file", "line", "offset")},
+};
+
+/* Options of file_fdw, and what takes their place here. */
+static const char *const equivalents[][2] = {
+	{"on_error", "To leave dirty records out, SET audit_fdw.data_audit = on, or give the table "
+				 "the option errors_log 'always'."},
+	{"log_verbosity", "To see each reject, name an error table with the option log_errors_into."},
+};
+
+static const OptionSpec *
+find_spec(const char *name)
+{
+	for (const OptionSpec *spec = specs; spec < specs + lengthof(specs); spec++)
+		if (strcmp(spec->name, name) == 0)
+			return spec;
+	return NULL;
+}
+
+/* An option's value in force, as it could be given; NULL if it has none. */
+const char *
+options_show(const Options *options, const char *name)
+{
+	const OptionSpec *spec = find_spec(name);
+
+	return spec != NULL
+			   ? value_show(spec->parse, spec->choices, (const char *) options + spec->offset)
+			   : NULL;
+}
+
+static const char *
+hint_for_unknown(const char *name, int scope)
+{
+	List *valid = NIL;
+	const char *nearest;
+
+	for (size_t i = 0; i < lengthof(equivalents); i++)
+		if (strcmp(name, equivalents[i][0]) == 0)
+			return equivalents[i][1];
+	for (const OptionSpec *spec = specs; spec < specs + lengthof(specs); spec++)
+	{
+		if (strcmp(name, spec->name) == 0)
+			return spec->scope == ON_COLUMN ? "It is an option of a column."
+											: "It is an option of the foreign table.";
+		if (spec->scope & scope)
+			valid = lappend(valid, pstrdup(spec->name));
+	}
+	if (valid == NIL)
+		return "Only servers, foreign tables and columns take options.";
+	nearest = nearest_spelling(name, valid);
+	return nearest != NULL ? psprintf("Perhaps you meant the option \"%s\".", nearest)
+						   : "The options are listed in audit_fdw's docs/options.md.";
+}
+
+static void
+apply(Options *options, List *definitions, int scope)
+{
+	ListCell *cell;
+
+	foreach(cell, definitions)
+	{
+		DefElem *definition = lfirst_node(DefElem, cell);
+		const OptionSpec *spec = find_spec(definition->defname);
+
+		if (spec == NULL || !(spec->scope & scope))
+			ereport(ERROR, errcode(ERRCODE_FDW_INVALID_OPTION_NAME),
+					errmsg("invalid option \"%s\"", definition->defname),
+					errhint("%s", hint_for_unknown(definition->defname, scope)));
+		spec->parse(&(OptionValue){spec->name, defGetString(definition), spec->choices},
+					(char *) options + spec->offset);
+	}
+}
+
+static bool
+is_given(List *definitions, const char *name)
+{
+	ListCell *cell;
+
+	foreach(cell, definitions)
+		if (strcmp(lfirst_node(DefElem, cell)->defname, name) == 0)
+			return true;
+	return false;
+}
+
+static void
+forbid(bool conflict, const char *explanation)
+{
+	if (conflict)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("conflicting options: %s", explanation),
+				errhint("Change or drop one of the options."));
+}
+
+static void
+require_role(Oid role, const char *option)
+{
+	if (!has_privs_of_role(GetUserId(), role))
+		ereport(
+			ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+			errmsg("permission denied to set the option \"%s\" of an audit_fdw table", option),
+			errhint("It takes the privileges of the role \"%s\".", GetUserNameFromId(role, false)));
+}
+
+static void
+check_source(const Options *options, List *definitions)
+{
+	forbid(is_given(definitions, "location") && is_given(definitions, "filename"),
+		   "\"filename\" is another name for \"location\"");
+	forbid(options->location != NULL && options->program != NULL,
+		   "a table has a \"location\" or a \"program\", not both");
+	if (options->location == NULL && options->program == NULL)
+		ereport(ERROR, errcode(ERRCODE_FDW_DYNAMIC_PARAMETER_VALUE_NEEDED),
+				errmsg("an audit_fdw table needs the option \"location\" or \"program\""),
+				errhint("Add OPTIONS (location '/path/of/a/file/or/directory')."));
+}
+
+static void
+check_separators(const Options *options)
+{
+	forbid(options->decimal_separator != NULL && options->thousands_separator != NULL &&
+			   strcmp(options->decimal_separator, options->thousands_separator) == 0,
+		   "\"decimal_separator\" and \"thousands_separator\" are the same");
+}
+
+static void
+check_marker(const Options *options, const char *marker, const char *name)
+{
+	if (marker == NULL)
+		return;
+	forbid(strstr(marker, options->delimiter) != NULL,
+		   psprintf("\"%s\" holds the \"delimiter\"", name));
+	forbid(options->quote[0] != '\0' && strstr(marker, options->quote) != NULL,
+		   psprintf("\"%s\" holds the \"quote\"", name));
+}
+
+static void
+check_dialect(const Options *options)
+{
+	const char *delimiter = options->delimiter;
+
+	forbid(options->quote[0] != '\0' && strstr(delimiter, options->quote) != NULL,
+		   "\"delimiter\" holds the \"quote\"");
+	forbid(options->escape[0] != '\0' && strstr(delimiter, options->escape) != NULL,
+		   "\"delimiter\" holds the \"escape\"");
+	forbid(options->format == FORMAT_TEXT &&
+			   (strchr(delimiter, '\\') != NULL ||
+				strchr(".abcdefghijklmnopqrstuvwxyz0123456789N", delimiter[0]) != NULL),
+		   "in \"format\" text, this \"delimiter\" would read as an escape");
+	forbid(options->default_marker != NULL &&
+			   strcmp(options->default_marker, options->null_marker) == 0,
+		   "\"default\" and \"null\" are the same");
+	forbid(options->comment != NULL && (strcmp(options->comment, delimiter) == 0 ||
+										strcmp(options->comment, options->quote) == 0),
+		   "\"comment\" is the same as the \"delimiter\" or the \"quote\"");
+	check_marker(options, options->null_marker, "null");
+	check_marker(options, options->default_marker, "default");
+}
+
+static void
+fill_format_defaults(Options *options)
+{
+	static char *const delimiters[] = {
+		[FORMAT_CSV] = ",", [FORMAT_TEXT] = "\t", [FORMAT_HIVE] = "\1"};
+	bool csv = options->format == FORMAT_CSV;
+
+	options->delimiter_is_given = options->delimiter != NULL;
+	if (options->delimiter == NULL)
+		options->delimiter = delimiters[options->format];
+	if (options->null_marker == NULL)
+		options->null_marker = csv ? "" : "\\N";
+	if (!csv || options->quote == NULL)
+		options->quote = csv ? "\"" : "";
+	if (options->quote[0] == '\0' || options->escape == NULL || options->escape[0] == '\0')
+		options->escape = options->quote;
+}
+
+void
+options_validate(List *definitions, Oid catalog)
+{
+	Options options = {0};
+
+	apply(&options, definitions,
+		  catalog == ForeignServerRelationId  ? ON_SERVER
+		  : catalog == ForeignTableRelationId ? ON_TABLE
+		  : catalog == AttributeRelationId	  ? ON_COLUMN
+											  : 0);
+	check_separators(&options);
+	if (catalog != ForeignTableRelationId)
+		return;
+	check_source(&options, definitions);
+	if (options.location != NULL)
+		require_role(ROLE_PG_READ_SERVER_FILES, "location");
+	else
+		require_role(ROLE_PG_EXECUTE_SERVER_PROGRAM, "program");
+}
+
+Options *
+options_from_lists(List *server_options, List *table_options)
+{
+	Options *options = palloc(sizeof(Options));
+
+	*options = (Options){
+		.log_raw_data = true,
+		.initial_reject_limit = 100,
+		.shard = {0, 1},
+		.encoding = {GetDatabaseEncoding(), UTF16_NO},
+		.multiline = true,
+		.skip_blank_lines = true,
+		.max_record_size = 16 * 1024 * 1024,
+	};
+	apply(options, server_options, ON_SERVER);
+	apply(options, table_options, ON_TABLE);
+	fill_format_defaults(options);
+
+	check_source(options, table_options);
+	forbid(options->format != FORMAT_CSV &&
+			   (is_given(table_options, "quote") || is_given(table_options, "escape")),
+		   "\"quote\" and \"escape\" need \"format\" csv");
+	check_dialect(options);
+	check_separators(options);
+	return options;
+}
+
+Options *
+options_of_table(Oid relid)
+{
+	ForeignTable *table = GetForeignTable(relid);
+	Options *options =
+		options_from_lists(GetForeignServer(table->serverid)->options, table->options);
+
+	if (options->log_errors_into.name != NULL && options->log_errors_into.schema == NULL)
+		options->log_errors_into.schema = get_namespace_name(get_rel_namespace(relid));
+	return options;
+}
+
+const Options *
+options_of_column(const Options *table, Oid relid, AttrNumber attnum)
+{
+	List *definitions = GetForeignColumnOptions(relid, attnum);
+	Options *options;
+
+	if (definitions == NIL)
+		return table;
+	options = palloc(sizeof(Options));
+	*options = *table;
+
+	/* The column's way to read dates wins over the table's, whichever option says it. */
+	if (is_given(definitions, "date_order"))
+		options->date_format = options->timestamp_format = NULL;
+	apply(options, definitions, ON_COLUMN);
+	if (is_given(definitions, "date_format") && !is_given(definitions, "timestamp_format"))
+		options->timestamp_format = options->date_format;
+	else if (is_given(definitions, "timestamp_format") && !is_given(definitions, "date_format"))
+		options->date_format = options->timestamp_format;
+
+	check_separators(options);
+	forbid((options->force_null || options->force_not_null) && options->format != FORMAT_CSV,
+		   "\"force_null\" and \"force_not_null\" need \"format\" csv");
+	forbid(options->metadata != METADATA_NONE &&
+			   (options->header_name != NULL || options->optional),
+		   "a \"metadata\" column is not in the file, so it has no \"header_name\" and is not "
+		   "\"optional\"");
+	return options;
+}

@@ -1,0 +1,99 @@
+/*
+ * field.c
+ *		From a field as it stands in the file to the text that it means.
+ *
+ * The field must belong to a whole record, and be in the server's encoding by now, in which no part
+ * of a character looks like ASCII.
+ */
+#include "postgres.h"
+
+#include "parse/field.h"
+
+/* The buffer's contents, with the padding that a span has. */
+Field
+field_of_buffer(StringInfo buffer)
+{
+	enlargeStringInfo(buffer, SPAN_PADDING);
+	memset(buffer->data + buffer->len, 0, SPAN_PADDING);
+	return (Field){buffer->data, buffer->len};
+}
+
+/* Drops the quotes and the blanks around them, and says whether there were any. */
+bool
+field_unquote(Field *field, const Dialect *dialect, bool trim)
+{
+	Field bare = field_trimmed(*field);
+
+	if (dialect->quote != '\0' && bare.length >= 2 && bare.text[0] == dialect->quote)
+	{
+		*field = (Field){bare.text + 1, bare.length - 2};
+		return true;
+	}
+	if (trim)
+		*field = bare;
+	return false;
+}
+
+static int
+digit_value(const char *at, const char *end, int base)
+{
+	int value = base;
+
+	if (at < end && isxdigit((unsigned char) *at))
+		value = *at <= '9' ? *at - '0' : (*at | 0x20) - 'a' + 10;
+	return value < base ? value : -1;
+}
+
+/* Reads what follows a backslash in COPY's text format. */
+static const char *
+read_escape(const char *at, const char *end, char *byte)
+{
+	static const char letters[] = "bfnrtv";
+	const char *letter = memchr(letters, *at, sizeof(letters) - 1);
+	bool hex = *at == 'x' && digit_value(at + 1, end, 16) >= 0;
+	int base = hex ? 16 : 8;
+	const char *last = at + 2;
+	int value = 0;
+
+	if (!hex && digit_value(at, end, base) < 0)
+	{
+		*byte = *(letter != NULL ? &"\b\f\n\r\t\v"[letter - letters] : at);
+		return at + 1;
+	}
+	for (at += hex; at <= last && digit_value(at, end, base) >= 0; at++)
+		value = value * base + digit_value(at, end, base);
+	*byte = (char) value;
+	return at;
+}
+
+/* Resolves escapes, in the buffer. Returns whether they may have made the text invalid. */
+bool
+field_unescape(Field *field, const Dialect *dialect, bool quoted, StringInfo buffer)
+{
+	char escape = quoted ? dialect->escape : '\\';
+	const char *at = field->text;
+	const char *end = at + field->length;
+	bool doubtful = false;
+	char *out;
+
+	if ((!quoted && !dialect->backslash_escapes) || memchr(at, escape, field->length) == NULL)
+		return false;
+	resetStringInfo(buffer);
+	enlargeStringInfo(buffer, field->length);
+	for (out = buffer->data; at < end; out++)
+	{
+		*out = *at++;
+		if (*out != escape || at == end)
+			continue;
+		if (!quoted)
+		{
+			at = read_escape(at, end, out);
+			doubtful |= *out == '\0' || IS_HIGHBIT_SET(*out);
+		}
+		else if (*at == dialect->quote || *at == escape)
+			*out = *at++;
+	}
+	buffer->len = (int) (out - buffer->data);
+	*field = field_of_buffer(buffer);
+	return doubtful;
+}

@@ -1,0 +1,131 @@
+/*
+ * records.c
+ *		Cuts bytes into records and fields.
+ *
+ * A classifier takes records with regular quoting, 64 bytes at a time, and stops before the first
+ * that is not. The scalar reader, which defines the result, takes that one.
+ */
+#include "postgres.h"
+
+#include "parse/classify.h"
+#include "parse/records.h"
+#include "parse/scalar.h"
+
+void
+records_init(Records *records)
+{
+	*records = (Records){
+		.records = palloc(sizeof(Record)),
+		.ends = palloc(sizeof(int32)),
+		.special = palloc(sizeof(uint64)),
+	};
+}
+
+void
+records_reset(Records *records, const Cursor *start)
+{
+	records->start = records->cursor = *start;
+	records->count = records->nends = records->special_words = 0;
+	records->any_special = false;
+}
+
+static void *
+grow(void *array, int *capacity, int needed, size_t size)
+{
+	if (needed <= *capacity)
+		return array;
+	*capacity = Max(needed, 2 * *capacity);
+	return repalloc(array, *capacity * size);
+}
+
+/* Makes room for more records and field ends, and for special bits up to a position. */
+void
+records_reserve(Records *records, int nrecords, int nends, int upto)
+{
+	int words = upto / 64 + 1;
+
+	records->records =
+		grow(records->records, &records->capacity, records->count + nrecords, sizeof(Record));
+	records->ends =
+		grow(records->ends, &records->ends_capacity, records->nends + nends, sizeof(int32));
+	if (words <= records->special_words)
+		return;
+	records->special = grow(records->special, &records->special_capacity, words, sizeof(uint64));
+	memset(records->special + records->special_words, 0,
+		   (words - records->special_words) * sizeof(uint64));
+	records->special_words = words;
+}
+
+static void
+skip_line(Records *records, const Dialect *dialect, Span span)
+{
+	int position = records_consumed(records);
+	int end = find_line_end(dialect, span, position, span.length);
+	Cursor *cursor = &records->cursor;
+
+	cursor->offset += end + line_end_length(dialect, span, end) - position;
+	if (end < span.length || span.at_end)
+	{
+		cursor->lines_to_skip--;
+		cursor->line++;
+	}
+}
+
+/*
+ * Adds the records that start before stop. Returns false if the span ends too soon for that: call
+ * again with a longer span that has the same start.
+ */
+bool
+records_split(Records *records, const Dialect *dialect, Span span, int stop)
+{
+	BlockSplitter *split_blocks = classifier_for(dialect);
+
+	/* Whether a last CR ends a line by itself depends on the next byte. */
+	if (!span.at_end && span.length > 0 && span.data[span.length - 1] == '\r')
+		span.length--;
+	records->data = span.data;
+	records->gap = dialect->delimiter_length;
+
+	while (records_consumed(records) < Min(stop, span.length))
+	{
+		if (records->cursor.lines_to_skip > 0)
+		{
+			skip_line(records, dialect, span);
+			continue;
+		}
+		if (split_blocks != NULL && !records->cursor.after_broken_quote)
+			split_blocks(records, dialect, span, stop);
+		if (records_consumed(records) < Min(stop, span.length) &&
+			!scalar_read_record(records, dialect, span))
+			return false;
+	}
+	return span.at_end || records_consumed(records) >= stop;
+}
+
+/* A line end inside quotes counts only if the quote is never closed. */
+bool
+first_line_ends_in_cr(Span span, char quote, bool *is_certain)
+{
+	int first = -1;
+	bool quoted = false;
+	int position = 0;
+
+	for (; position < span.length; position++)
+	{
+		char c = span.data[position];
+
+		if (c == '\r' || c == '\n')
+		{
+			if (first < 0 || !quoted)
+				first = position;
+			if (!quoted)
+				break;
+		}
+		else if (c == quote && quote != '\0')
+			quoted =
+				!quoted && (position == 0 || !isalnum((unsigned char) span.data[position - 1]));
+	}
+	*is_certain = span.at_end || position + 1 < span.length;
+	return first >= 0 && span.data[first] == '\r' &&
+		   (first + 1 == span.length || span.data[first + 1] != '\n');
+}

@@ -1,0 +1,141 @@
+/*
+ * records.h
+ *		Cuts bytes into records and fields.
+ *
+ * Cutting copies nothing and decodes nothing: a field is a range of the input, quotes and escapes
+ * included. Nothing here knows the catalog.
+ */
+#ifndef AUDIT_FDW_RECORDS_H
+#define AUDIT_FDW_RECORDS_H
+
+#include "options/switches.h"
+#include "source/window.h"
+
+/* A record's further fields are lumped into the last of these. */
+#define MAX_FIELDS 65536
+/* How much of an overlong record is kept. */
+#define LONG_RECORD_SAMPLE 1024
+
+/* Strings are in the file's encoding. */
+typedef struct Dialect
+{
+	const char *delimiter;
+	int delimiter_length;
+	char quote; /* 0 for none */
+	char escape;
+	bool backslash_escapes; /* COPY's text format */
+	bool multiline;
+	bool cr_ends_line;
+	const char *comment;
+	int comment_length;
+	int max_record_size;
+	int encoding;
+	bool utf8_is_plain;	   /* valid UTF-8 needs no conversion */
+	bool high_bytes_plain; /* no byte but NUL needs checking or conversion */
+	bool by_character;	   /* the inside of a character can look like a delimiter or an escape */
+	Classifier classifier;
+} Dialect;
+
+typedef enum RecordShape
+{
+	RECORD_WHOLE,
+	RECORD_COMMENT,
+	RECORD_LAST_MARKER, /* "\." as the last line */
+	/* In the following, the last field is all that remains of the line. */
+	RECORD_UNCLOSED_QUOTE,
+	RECORD_BREAK_IN_QUOTES,
+	RECORD_TEXT_AFTER_QUOTE,
+	RECORD_BROKEN_TAIL,
+	RECORD_STRAY_MARKER,
+	RECORD_TOO_LONG,
+} RecordShape;
+
+typedef struct Record
+{
+	int32 first; /* in ends: field i lies between entries first + i and first + i + 1 */
+	int32 nfields;
+	int32 line; /* lines before it in the span */
+	RecordShape shape;
+} Record;
+
+typedef enum WalkState
+{
+	AT_FIELD_START,
+	IN_PLAIN_FIELD,
+	IN_QUOTES,
+	AFTER_QUOTES,
+} WalkState;
+
+/* Everything that the cutting of what follows depends on. */
+typedef struct Cursor
+{
+	int64 offset;
+	int64 line; /* from 1 */
+	int64 lines_to_skip;
+	bool after_broken_quote;
+	/* Where the last search for the end of a record of several lines gave up. */
+	int64 probe_offset;
+	WalkState probe_state;
+} Cursor;
+
+/* The records of one span. Positions count from the start of the span. */
+typedef struct Records
+{
+	Cursor start;
+	Cursor cursor;
+	const char *data;
+	int gap; /* the delimiter's length */
+
+	Record *records;
+	int count;
+	int capacity;
+
+	int32 *ends;
+	int nends;
+	int ends_capacity;
+
+	/* A bit per byte; a field with none, up to and with its terminator, is its own value. */
+	uint64 *special;
+	int special_words;
+	int special_capacity;
+	bool any_special;
+} Records;
+
+extern void records_init(Records *records);
+extern void records_reset(Records *records, const Cursor *start);
+extern bool records_split(Records *records, const Dialect *dialect, Span span, int stop);
+extern void records_reserve(Records *records, int nrecords, int nends, int upto);
+extern bool first_line_ends_in_cr(Span span, char quote, bool *is_certain);
+
+static inline int
+records_consumed(const Records *records)
+{
+	return (int) (records->cursor.offset - records->start.offset);
+}
+
+static inline int
+record_start(const Records *records, const Record *record)
+{
+	return records->ends[record->first] + records->gap;
+}
+
+static inline int
+record_end(const Records *records, const Record *record)
+{
+	return records->ends[record->first + record->nfields];
+}
+
+/* Whether a byte from start to end, inclusive, needs decoding or checking. */
+static inline bool
+records_special_between(const Records *records, int start, int end)
+{
+	const uint64 *word = records->special + (uint32) start / 64;
+	const uint64 *last = records->special + (uint32) end / 64;
+	uint64 bits = *word & (PG_UINT64_MAX << ((uint32) start % 64));
+
+	while (word < last && bits == 0)
+		bits = *++word;
+	return word < last || bits << (63 - (uint32) end % 64) != 0;
+}
+
+#endif

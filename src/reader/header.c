@@ -1,0 +1,261 @@
+/*
+ * header.c
+ *		Finds a file's header, and with it its delimiter.
+ *
+ * The search passes only over lines that cannot be data of that header's shape, so a data record
+ *that happens to look like a header never makes earlier records vanish.
+ */
+#include "postgres.h"
+
+#include "reader/header.h"
+
+#define LINES_SEARCHED 20
+#define LONGEST_HEADER (1024 * 1024)
+
+typedef struct Search
+{
+	Segment *segment;
+	Columns *columns;
+	const HeaderName *names;
+	Records *records;
+	Dialect dialect;
+} Search;
+
+/* A record that could be the header. */
+typedef struct Candidate
+{
+	const char *delimiter; /* NULL if there is none */
+	Matching matching;
+	const char *text;
+	bool is_whole;
+	bool spaced; /* every delimiter is followed by a blank */
+	Cursor after;
+	int titles;
+} Candidate;
+
+static void
+restart(Search *search, const char *delimiter)
+{
+	search->dialect = search->segment->dialect;
+	search->dialect.max_record_size = Min(search->dialect.max_record_size, LONGEST_HEADER);
+	segment_set_delimiter(search->segment, &search->dialect, delimiter);
+	records_reset(search->records, &search->segment->cursor);
+}
+
+/* NULL at the end of the file, or of what is worth keeping in memory for the search. */
+static const Record *
+next_record(Search *search)
+{
+	Records *records = search->records;
+	int count = records->count;
+
+	if (records->cursor.lines_to_skip > 0 ||
+		records_consumed(records) > LINES_SEARCHED * LONGEST_HEADER)
+		return NULL;
+	segment_fill(search->segment, &search->dialect, records, records_consumed(records) + 1);
+	return records->count > count ? &records->records[count] : NULL;
+}
+
+static int
+count_fields(const Search *search, const Record *record)
+{
+	return record->nfields -
+		   (search->columns->options->trailing_delimiter && record->nfields > 1 &&
+			record_field(search->records, record->first, record->nfields - 1).length == 0);
+}
+
+static int
+count_filled_fields(const Search *search, const Record *record)
+{
+	int filled = 0;
+
+	for (int i = 0; i < record->nfields; i++)
+	{
+		Field field = record_field(search->records, record->first, i);
+
+		(void) field_unquote(&field, &search->dialect, true);
+		filled += field.length > 0;
+	}
+	return filled;
+}
+
+static Candidate
+examine(const Search *search, const Record *record, const char *delimiter, int titles)
+{
+	int nfields = count_fields(search, record);
+	HeaderName *fields = palloc(nfields * sizeof(HeaderName));
+	Candidate candidate = {delimiter, .is_whole = record->shape == RECORD_WHOLE,
+						   .spaced = nfields > 1, .after = search->records->cursor,
+						   .titles = titles};
+	Field text = record_text(search->records, record);
+	StringInfoData buffer;
+
+	for (int i = 0; i < nfields; i++)
+	{
+		Field field = record_field(search->records, record->first, i);
+
+		fields[i] = name_of_field(search->records, record, i, &search->dialect,
+								  search->segment->transcoder);
+		candidate.spaced &= i == 0 || (field.length > 0 && is_blank(field.text[0]));
+	}
+	candidate.matching = match_names(search->columns, search->names, fields, nfields);
+	initStringInfo(&buffer);
+	(void) transcode_anyhow(search->segment->transcoder, &text, &buffer, BAD_BYTES_REPLACED);
+	candidate.text = pnstrdup(text.text, text.length);
+	return candidate;
+}
+
+/* Titles have another field count than the header, or one value; but then a record has one too. */
+static Candidate
+seek_header(Search *search, const char *delimiter)
+{
+	List *counts_of_data = NIL;
+	const Record *record;
+	int titles = 0;
+
+	restart(search, delimiter);
+	while ((record = next_record(search)) != NULL && record->line < LINES_SEARCHED)
+	{
+		int nfields = count_fields(search, record);
+		int filled = count_filled_fields(search, record);
+
+		if (record->shape == RECORD_WHOLE && filled > 0 &&
+			!list_member_int(counts_of_data, nfields))
+		{
+			Candidate candidate = examine(search, record, delimiter, titles);
+
+			if (candidate.matching.named > candidate.matching.missing)
+				return candidate;
+			if (filled > 1 || nfields == 1)
+				counts_of_data = lappend_int(counts_of_data, nfields);
+		}
+		titles += filled > 0;
+	}
+	return (Candidate){NULL};
+}
+
+/* Moves the segment past comments and empty lines, and returns how many comments there were. */
+static int
+pass_leading_lines(Search *search)
+{
+	Segment *segment = search->segment;
+	const Options *options = segment->options;
+	int comments = 0;
+
+	for (;;)
+	{
+		const Record *record;
+
+		records_reset(search->records, &segment->cursor);
+		segment_fill(segment, &segment->dialect, search->records, 1);
+		record = search->records->count > 0 ? search->records->records : NULL;
+		if (record == NULL && records_consumed(search->records) == 0)
+			return comments;
+		if (record != NULL && record->shape == RECORD_COMMENT)
+			comments++;
+		else if (record != NULL &&
+				 (record_text(search->records, record).length > 0 || !options->skip_blank_lines ||
+				  search->columns->count_in_file == 1))
+			return comments;
+		segment_advance(segment, &search->records->cursor);
+	}
+}
+
+static Candidate
+take_first_line(Search *search, const char *delimiter)
+{
+	const Record *record;
+
+	restart(search, delimiter);
+	record = next_record(search);
+	return record != NULL ? examine(search, record, delimiter, 0) : (Candidate){NULL};
+}
+
+/* Of two first lines, one with the table's field count is better; then the one that names more. */
+static bool
+is_better(const Search *search, const Candidate *candidate, const Candidate *best, bool sought)
+{
+	int wanted = search->columns->count_in_file;
+	bool fits = candidate->is_whole && candidate->matching.nfields == wanted;
+
+	if (candidate->delimiter == NULL || best->delimiter == NULL)
+		return candidate->delimiter != NULL;
+	if (!sought && fits != (best->is_whole && best->matching.nfields == wanted))
+		return fits;
+	return candidate->matching.named > best->matching.named;
+}
+
+static Candidate
+best_candidate(Search *search, bool sought)
+{
+	static const char *const usual[] = {",", ";", "\t", "|"};
+	const Options *options = search->columns->options;
+	bool guesses = options->format == FORMAT_CSV && !options->delimiter_is_given;
+	Candidate best = {NULL};
+
+	for (size_t i = 0; i < (guesses ? lengthof(usual) : 1); i++)
+	{
+		const char *delimiter = guesses ? usual[i] : options->delimiter;
+		Candidate candidate;
+
+		if (guesses && (delimiter[0] == options->quote[0] || delimiter[0] == options->escape[0]))
+			continue;
+		candidate = sought ? seek_header(search, delimiter) : take_first_line(search, delimiter);
+		if (is_better(search, &candidate, &best, sought))
+			best = candidate;
+		if (best.delimiter != NULL && best.matching.named == search->columns->count_in_file)
+			break;
+	}
+	return best;
+}
+
+static void
+adopt(Layout *layout, Search *search, const Candidate *header)
+{
+	Segment *segment = search->segment;
+
+	if (!header->is_whole)
+		ereport(
+			ERROR, errcode(ERRCODE_BAD_COPY_FILE_FORMAT),
+			errmsg("header of file \"%s\" is not a well-formed record", segment->name),
+			errhint(
+				"Check the options delimiter, quote and skip_lines, or set the option header to 'skip'."));
+	layout_by_header(layout, search->columns, &header->matching, segment->name);
+	layout->delimiter = header->delimiter;
+	layout->header = header->text;
+	layout->trim |= header->spaced;
+	segment_set_delimiter(segment, &segment->dialect, header->delimiter);
+	segment_advance(segment, &header->after);
+}
+
+/*
+ * Sets the layout and the columns' positions, and moves the segment to the first record of data.
+ * Returns how many titles and comments it passed. It allocates in the current memory context.
+ */
+int
+read_header(Layout *layout, Segment *segment, Columns *columns, const HeaderName *names,
+			Records *scratch)
+{
+	HeaderMode mode = segment->options->header;
+	Search search = {segment, columns, names, scratch};
+	Candidate header;
+	int comments;
+
+	*layout = (Layout){.delimiter = segment->options->delimiter, .trim = segment->options->trim};
+	layout_by_position(layout, columns);
+	if (mode == HEADER_ABSENT)
+		return 0;
+	comments = pass_leading_lines(&search);
+	if (mode == HEADER_SKIPPED)
+	{
+		segment_cut(segment, scratch, 1);
+		return comments;
+	}
+
+	header = best_candidate(&search, true);
+	if (header.delimiter == NULL && mode != HEADER_SOUGHT)
+		header = best_candidate(&search, false);
+	if (header.delimiter != NULL)
+		adopt(layout, &search, &header);
+	return comments + header.titles;
+}

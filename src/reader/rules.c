@@ -1,0 +1,225 @@
+/*
+ * rules.c
+ *		Gathers what a scan checks and computes beyond the columns' types: filters, CHECK
+ *constraints, generated columns and domains. Each can make the scan need more columns.
+ */
+#include "postgres.h"
+
+#include "access/sysattr.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
+#include "optimizer/optimizer.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/partcache.h"
+#include "utils/typcache.h"
+
+#include "compat.h"
+#include "convert/guard.h"
+#include "reader/rules.h"
+
+static bool
+needs_executor(Node *node, void *context)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, SubPlan) || IsA(node, AlternativeSubPlan) || IsA(node, PlaceHolderVar) ||
+		IsA(node, CurrentOfExpr) ||
+		(IsA(node, Param) && ((Param *) node)->paramkind != PARAM_EXTERN) ||
+		(IsA(node, Var) && ((Var *) node)->varattno < 0 &&
+		 ((Var *) node)->varattno != TableOidAttributeNumber))
+		return true;
+	return expression_tree_walker(node, needs_executor, context);
+}
+
+/* Whether it depends on nothing but the row, so that it can be evaluated ahead of the query. */
+bool
+filter_suits_batch(Node *filter)
+{
+	return !needs_executor(filter, NULL) && !contain_volatile_functions(filter);
+}
+
+static bool
+uses_generated_column(const Condition *condition)
+{
+	for (int i = 0; i < condition->ninputs; i++)
+		if (condition->inputs[i]->attribute->attgenerated)
+			return true;
+	return false;
+}
+
+/*
+ * Only a leakproof filter may overtake one that runs later. But an audited scan must catch the
+ * errors of all that it can, unless the order protects rows that the user may not see.
+ */
+static void
+add_filter(Rules *rules, Expr *filter, const Filters *filters)
+{
+	Evaluator *evaluator = &rules->evaluator;
+	bool catchable = expression_is_catchable((Node *) filter);
+	bool harmless = catchable && !contain_leaked_vars((Node *) filter);
+	Condition *condition;
+
+	if (!filter_suits_batch((Node *) filter) ||
+		!(catchable || evaluator->filters_reject || filters->all_rows_are_read ||
+		  filter_is_about_file(evaluator->columns, filter)) ||
+		!(harmless || rules->left_filters == NIL ||
+		  (evaluator->filters_reject && !filters->order_is_secret)))
+	{
+		rules->left_filters = lappend(rules->left_filters, filter);
+		columns_need(evaluator->columns, attributes_in((Node *) filter, evaluator->columns->count),
+					 NEED_SURVIVORS);
+		return;
+	}
+
+	condition =
+		condition_make(evaluator, PURPOSE_FILTER, filter, NULL,
+					   (Fault){.kind = FAULT_FILTER,
+							   .message = "a condition of the query failed to convert a value"});
+	if (condition->is_about_file)
+		rules->file_filters = lappend(rules->file_filters, condition);
+	if (catchable && (harmless || rules->late_filters == NIL) && !uses_generated_column(condition))
+	{
+		rules->early_filters = lappend(rules->early_filters, condition);
+		for (int i = 0; i < condition->ninputs; i++)
+			condition->inputs[i]->is_early = true;
+	}
+	else
+		rules->late_filters = lappend(rules->late_filters, condition);
+}
+
+static void
+add_check(Rules *rules, Node *check, const Bitmapset *used, const char *message)
+{
+	Columns *columns = rules->evaluator.columns;
+	Bitmapset *attributes = attributes_in(check, columns->count);
+
+	if (!bms_is_empty(attributes) && !bms_overlap(attributes, used))
+		return;
+	rules->checks = lappend(
+		rules->checks,
+		condition_make(
+			&rules->evaluator, PURPOSE_CHECK,
+			expression_planner(
+				(Expr *) expand_generated_columns_in_expr(check, columns->relation, 1)),
+			NULL,
+			(Fault){.kind = FAULT_CHECK, .sqlstate = ERRCODE_CHECK_VIOLATION, .message = message}));
+}
+
+/* A partition's bound counts, since pruning would otherwise make answers disagree. */
+static void
+add_checks(Rules *rules, Relation relation)
+{
+	const Columns *columns = rules->evaluator.columns;
+	Bitmapset *used = NULL;
+	List *bound = relation->rd_rel->relispartition ? RelationGetPartitionQual(relation) : NIL;
+	TupleConstr *constraints = CreateTupleDescCopyConstr(RelationGetDescr(relation))->constr;
+
+	for (int attnum = 1; attnum <= columns->count; attnum++)
+		if (column_at(columns, attnum)->need != NEED_NOTHING)
+			used = bms_add_member(used, attnum);
+	for (int i = 0; constraints != NULL && i < constraints->num_check; i++)
+		if (check_is_enforced(&constraints->check[i]))
+			add_check(
+				rules, stringToNode(constraints->check[i].ccbin), used,
+				psprintf("row violates check constraint \"%s\"", constraints->check[i].ccname));
+	if (bound != NIL)
+		add_check(rules, (Node *) make_ands_explicit(bound), used,
+				  "row violates the partition's bound");
+}
+
+static void
+add_generated(Rules *rules, Column *column)
+{
+	Node *expression = build_column_default(rules->evaluator.columns->relation, column->attnum);
+
+	rules->generated = lappend(
+		rules->generated,
+		condition_make(
+			&rules->evaluator, PURPOSE_GENERATE, expression_planner((Expr *) expression), column,
+			(Fault){.kind = FAULT_TYPE, .message = "the generated value cannot be computed"}));
+}
+
+static Node *
+put_column_for_value(Node *node, Column *column)
+{
+	CoerceToDomainValue *value = (CoerceToDomainValue *) node;
+	Form_pg_attribute attribute = column->attribute;
+
+	if (node == NULL || !IsA(node, CoerceToDomainValue))
+		return expression_tree_mutator(node, put_column_for_value, column);
+	return (Node *) makeRelabelType(
+		(Expr *) makeVar(1, column->attnum, attribute->atttypid, attribute->atttypmod,
+						 attribute->attcollation, 0),
+		value->typeId, value->typeMod, value->collation, COERCE_IMPLICIT_CAST);
+}
+
+static Expr *
+value_is_not_null(Oid domain)
+{
+	NullTest *test = makeNode(NullTest);
+	CoerceToDomainValue *value = makeNode(CoerceToDomainValue);
+
+	value->typeId = domain;
+	value->typeMod = -1;
+	test->arg = (Expr *) value;
+	test->nulltesttype = IS_NOT_NULL;
+	return (Expr *) test;
+}
+
+/* As conditions of their own, a domain's constraints fail without raising an error. */
+static void
+add_domain_constraints(Rules *rules, Column *column)
+{
+	Oid domain = column->attribute->atttypid;
+	DomainConstraintRef *constraints;
+	ListCell *cell;
+
+	if (get_typtype(domain) != TYPTYPE_DOMAIN)
+		return;
+	constraints = palloc(sizeof(DomainConstraintRef));
+	InitDomainConstraintRef(domain, constraints, CurrentMemoryContext, false);
+	foreach(cell, constraints->constraints)
+	{
+		DomainConstraintState *constraint = lfirst(cell);
+		Expr *test = constraint->check_expr;
+		Fault fault = {.kind = FAULT_TYPE, .sqlstate = ERRCODE_CHECK_VIOLATION};
+
+		if (constraint->constrainttype == DOM_CONSTRAINT_NOTNULL)
+		{
+			test = value_is_not_null(domain);
+			fault.sqlstate = ERRCODE_NOT_NULL_VIOLATION;
+			fault.message =
+				psprintf("domain %s does not allow null values", format_type_be(domain));
+		}
+		else
+			fault.message = psprintf("value for domain %s violates check constraint \"%s\"",
+									 format_type_be(domain), constraint->name);
+		column->domain_conditions = lappend(
+			column->domain_conditions,
+			condition_make(&rules->evaluator, PURPOSE_DOMAIN,
+						   (Expr *) put_column_for_value((Node *) test, column), column, fault));
+	}
+}
+
+/* The columns that the caller itself needs must have been marked. */
+void
+rules_init(Rules *rules, Columns *columns, Policy policy, const Filters *filters)
+{
+	ListCell *cell;
+
+	*rules = (Rules){.enforce_not_null = policy.enforce_constraints};
+	evaluator_init(&rules->evaluator, columns, filters->parameters,
+				   policy.on_dirty == DIRTY_IS_REJECTED);
+	foreach(cell, filters->expressions)
+		add_filter(rules, lfirst(cell), filters);
+	if (policy.enforce_constraints)
+		add_checks(rules, columns->relation);
+	for (Column *column = columns->all; column < columns->all + columns->count; column++)
+		if (column->need != NEED_NOTHING && column->attribute->attgenerated)
+			add_generated(rules, column);
+	for (Column *column = columns->all; column < columns->all + columns->count; column++)
+		if (column->need != NEED_NOTHING && column->in_file)
+			add_domain_constraints(rules, column);
+}

@@ -1,0 +1,35 @@
+/*
+ * rules.h
+ *		All that a scan checks and computes beyond the columns' types.
+ */
+#ifndef AUDIT_FDW_RULES_H
+#define AUDIT_FDW_RULES_H
+
+#include "reader/condition.h"
+
+/* Lists of Condition, in the order of evaluation. */
+typedef struct Rules
+{
+	Evaluator evaluator;
+	bool enforce_not_null;
+	List *early_filters;
+	List *generated;
+	List *checks;
+	List *late_filters;
+	List *file_filters; /* some of the filters again */
+	List *left_filters; /* of Expr: those that the caller must still apply */
+} Rules;
+
+/* The conditions of a query. */
+typedef struct Filters
+{
+	List *expressions; /* planned, in the order of evaluation */
+	ParamListInfo parameters;
+	bool order_is_secret;	/* row security relies on the order */
+	bool all_rows_are_read; /* the caller can apply none itself, and has no LIMIT */
+} Filters;
+
+extern void rules_init(Rules *rules, Columns *columns, Policy policy, const Filters *filters);
+extern bool filter_suits_batch(Node *filter);
+
+#endif

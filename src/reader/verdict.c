@@ -1,0 +1,310 @@
+/*
+ * verdict.c
+ *		Acts on a batch's faults: counts them, logs them, and ends the scan or the file.
+ *
+ * A batch is judged whole, but a serial scan settles a record only when the query has consumed the
+ *rows before it, so that nothing past a LIMIT counts.
+ */
+#include "postgres.h"
+
+#include "access/parallel.h"
+#include "utils/builtins.h"
+#include "utils/memutils.h"
+
+#include "reader/verdict.h"
+
+#define MOST_MESSAGES 10
+#define LONGEST_RECORD_SHOWN 200
+
+/* Finds how much of the judged batch counts, given the file's tally so far. */
+void
+verdict_admit(Reader *reader)
+{
+	Batch *batch = &reader->batch;
+	const Options *options = reader->options;
+
+	tally_add(reader->tally, &reader->passed);
+	reader->passed = (Tally){.status = FILE_PARTLY_READ};
+	reader->trip =
+		tally_find_trip(reader->tally, batch, options, reader->policy, &reader->admitted);
+	if (reader->trip != TRIP_NONE)
+	{
+		for (int row = batch->nrows - 1; row >= 0 && batch->rows[row].record >= reader->admitted;
+			 row--)
+			batch->dropped[row] = true;
+	}
+	else if (reader->segment.at_end && reader->policy.enforce_limits)
+	{
+		Tally whole = *reader->tally;
+
+		tally_records(&whole, batch->marks, reader->admitted);
+		if (tally_is_over_limit(&whole, options))
+			reader->trip = TRIP_LIMIT;
+	}
+	reader->settled = reader->next_row = reader->run_end = reader->ordinary_end = 0;
+	reader->is_concluded = false;
+}
+
+static void
+append_message(StringInfo out, const Reader *reader, int64 line, const Fault *fault, bool reveal)
+{
+	char digits[MAXINT8LEN + 1];
+
+	appendStringInfoString(out, "line ");
+	appendBinaryStringInfo(out, digits, pg_lltoa(line, digits));
+	if (fault->column > 0)
+	{
+		appendStringInfoString(out, ", column ");
+		appendStringInfoString(out, reader->ledger->column_names[fault->column - 1]);
+	}
+	else if (fault->target_column != NULL)
+		appendStringInfo(out, ", column %s", fault->target_column);
+	appendStringInfoString(out, ": ");
+	appendStringInfoString(out,
+						   reveal && fault->revealing != NULL ? fault->revealing : fault->message);
+	if (fault->advice != NULL)
+	{
+		appendStringInfoString(out, "; ");
+		appendStringInfoString(out, fault->advice);
+	}
+}
+
+/* Fills in what the fault says. The message lasts as long as the buffer is left alone. */
+void
+reject_describe(const Reader *reader, Reject *reject, const Fault *fault, StringInfo buffer)
+{
+	const char *column =
+		fault->column > 0 ? reader->ledger->column_names[fault->column - 1] : fault->target_column;
+
+	reject->facts.kind = fault->kind;
+	reject->facts.sqlstate = fault->sqlstate;
+	reject->facts.column = fault->column;
+	if (!ledger_wants_texts(reader->ledger))
+		return;
+	resetStringInfo(buffer);
+	append_message(buffer, reader, reject->facts.line, fault, reader->reveals);
+	reject->texts[REJECT_MESSAGE] = (Field){buffer->data, buffer->len};
+	reject->texts[REJECT_COLUMN] = column != NULL ? field_of_string(column) : (Field){NULL, 0};
+}
+
+/* Where a record is and what it holds, with no fault. Its texts last until the next call. */
+Reject
+reject_of_record(Reader *reader, int index)
+{
+	Batch *batch = &reader->batch;
+	const Record *record = &batch->records.records[index];
+	Reject reject = {record_place(reader, record)};
+	Field bytes = record_text(&batch->records, record);
+
+	if (!ledger_wants_texts(reader->ledger))
+		return reject;
+	reject.texts[REJECT_FILE] = reader->file_name;
+	if (!reader->reveals)
+		return reject;
+	reject.texts[REJECT_RAW_DATA] = bytes;
+	if (!transcode_anyhow(batch->transcoder, &reject.texts[REJECT_RAW_DATA], &batch->buffers[0],
+						  BAD_BYTES_ESCAPED))
+		reject.texts[REJECT_RAW_BYTES] = bytes;
+	return reject;
+}
+
+/* A message about a dirty record, for the current user. */
+static char *
+message_for_user(Reader *reader, int index)
+{
+	const Fault *fault = reader->batch.faults[index];
+	StringInfoData message;
+
+	initStringInfo(&message);
+	append_message(
+		&message, reader, record_place(reader, &reader->batch.records.records[index]).line, fault,
+		column_is_visible(&reader->columns, fault->kind == FAULT_CONSTRAINT ? 0 : fault->column));
+	return message.data;
+}
+
+static int
+detail_record(Reader *reader, int index)
+{
+	Batch *batch = &reader->batch;
+	Field text = record_text(&batch->records, &batch->records.records[index]);
+	bool cut = text.length > LONGEST_RECORD_SHOWN;
+
+	if (!reader->columns.all_are_visible)
+		return 0;
+	text.length = Min(text.length, LONGEST_RECORD_SHOWN);
+	(void) transcode_anyhow(batch->transcoder, &text, &batch->buffers[0], BAD_BYTES_ESCAPED);
+	return errdetail("The record is: %.*s%s", text.length, text.text, cut ? "..." : "");
+}
+
+static void
+log_reject(Reader *reader, int index)
+{
+	Reject reject = reject_of_record(reader, index);
+
+	reject_describe(reader, &reject, reader->batch.faults[index], &reader->batch.buffers[1]);
+	ledger_reject(reader->ledger, &reject);
+	if (reader->policy.on_dirty == DIRTY_IS_NULLED &&
+		pg_atomic_fetch_add_u64(&reader->chatter->warnings, 1) < MOST_MESSAGES)
+		ereport(WARNING, errcode(reject.facts.sqlstate),
+				errmsg("record left out: %s", message_for_user(reader, index)),
+				detail_record(reader, index));
+}
+
+static void
+log_repair(Reader *reader, int64 line)
+{
+	if (pg_atomic_fetch_add_u64(&reader->chatter->repairs, 1) < MOST_MESSAGES)
+		ereport(LOG_SERVER_ONLY, errmsg("replaced illegal characters in line %lld of file \"%s\"",
+										(long long) line, reader->file_name.text));
+}
+
+/* Reports the repairs that were not logged one by one. */
+void
+verdict_end_scan(Reader *reader)
+{
+	uint64 repairs = pg_atomic_exchange_u64(&reader->own_chatter.repairs, 0);
+
+	if (repairs > MOST_MESSAGES && !IsParallelWorker())
+		ereport(LOG_SERVER_ONLY,
+				errmsg("replaced illegal characters in %llu records of %s in all",
+					   (unsigned long long) repairs, reader->ledger->job.run.table_name));
+}
+
+void
+verdict_log(Reader *reader, int from, int to)
+{
+	Batch *batch = &reader->batch;
+
+	for (int index = from; (index += marks_count_ordinary(batch->marks + index, to - index)) < to;
+		 index++)
+	{
+		int64 line = batch->records.start.line + batch->records.records[index].line;
+
+		if (!(batch->marks[index] & (MARK_DIRTY | MARK_REPAIRED)) ||
+			reader->file < reader->logged_file ||
+			(reader->file == reader->logged_file && line <= reader->logged_line))
+			continue;
+		reader->logged_file = reader->file;
+		reader->logged_line = line;
+		if (batch->marks[index] & MARK_DIRTY)
+			log_reject(reader, index);
+		else
+			log_repair(reader, line);
+	}
+}
+
+void
+verdict_count(Reader *reader, int from, int to)
+{
+	tally_records(reader->tally, reader->batch.marks + from, to - from);
+}
+
+/* Counts and logs the records before upto. */
+void
+verdict_settle(Reader *reader, int upto)
+{
+	int from = reader->settled;
+
+	if (upto <= from)
+		return;
+	reader->settled = upto;
+	verdict_count(reader, from, upto);
+	verdict_log(reader, from, upto);
+}
+
+bool
+verdict_is_error(const Reader *reader)
+{
+	return reader->trip != TRIP_NONE &&
+		   (reader->trip != TRIP_LIMIT || reader->options->on_reject_limit == LIMIT_IS_ERROR);
+}
+
+/* Once all admitted records have been counted: adds their bytes, and says if the file ends here. */
+void
+verdict_set_status(Reader *reader)
+{
+	Segment *segment = &reader->segment;
+	const Records *records = &reader->batch.records;
+	const Window *window = &segment->window;
+	Tally *tally = reader->tally;
+
+	tally->bytes -= segment->block_file_offset;
+	tally->bytes += reader->admitted < records->count
+						? record_place(reader, &records->records[reader->admitted]).offset
+						: segment->file_offset;
+	if (segment->at_end && reader->admitted == records->count && window->footer_lines > 0)
+	{
+		int length = window->filled - window->visible;
+
+		tally->skipped += window->lines_held;
+		tally->noteworthy += window->lines_held;
+		tally->bytes +=
+			segment->is_utf16 ? utf16_length(window->buffer + window->visible, length) : length;
+	}
+	if (reader->trip == TRIP_LIMIT || reader->trip == TRIP_INITIAL)
+		tally->status = verdict_is_error(reader) ? FILE_OVER_LIMIT : FILE_STOPPED;
+	else if (reader->trip == TRIP_NONE && segment->at_end)
+		tally->status = FILE_COMPLETE;
+}
+
+static int
+hint_at_error_table(const Reader *reader)
+{
+	if (reader->ledger->logs)
+		return errhint("The rejects are in %s.", error_table_label(&reader->ledger->job.table));
+	return errhint(
+		"To see the rejects, use audit_fdw.validate() or name an error table in the option "
+		"log_errors_into.");
+}
+
+static void
+announce_limit(Reader *reader, const Tally *tally)
+{
+	const RejectLimit *limit = &reader->options->reject_limit;
+	char *amount = limit->unit == LIMIT_IN_ROWS ? psprintf("%lld %s", (long long) limit->rows,
+														   limit->rows == 1 ? "row" : "rows")
+												: psprintf("%g percent", limit->percent);
+
+	ereport(verdict_is_error(reader) ? ERROR : WARNING, errcode(ERRCODE_DATA_EXCEPTION),
+			errmsg("reject limit of %s exceeded%s", amount,
+				   verdict_is_error(reader)
+					   ? ""
+					   : psprintf(": stopped reading file \"%s\"", reader->file_name.text)),
+			errdetail("%lld of the %lld records read were rejected.", (long long) tally->rejected,
+					  (long long) tally->read),
+			hint_at_error_table(reader));
+}
+
+/* Raises the trip's error, or warns that the file is stopped. The tally is as the trip left it. */
+void
+verdict_announce(Reader *reader, const Tally *tally)
+{
+	int last = reader->admitted - 1;
+
+	switch (reader->trip)
+	{
+		case TRIP_NONE:
+			break;
+		case TRIP_FATAL:
+			ThrowErrorData(reader->batch.faults[last + 1]->fatal);
+			break;
+		case TRIP_DIRTY:
+			ereport(ERROR, errcode(reader->batch.faults[last]->sqlstate),
+					errmsg("%s", message_for_user(reader, last)), detail_record(reader, last),
+					errhint("%s", reader->strict_hint));
+			break;
+		case TRIP_INITIAL:
+			ereport(
+				ERROR, errcode(ERRCODE_DATA_EXCEPTION),
+				errmsg("the first %lld records are all dirty, such as %s", (long long) tally->read,
+					   message_for_user(reader, last)),
+				detail_record(reader, last),
+				errhint(
+					"The file may not be what the table expects: check the options format, delimiter, "
+					"encoding and header. To read on regardless, set initial_reject_limit to '0'."));
+			break;
+		case TRIP_LIMIT:
+			announce_limit(reader, tally);
+			break;
+	}
+}

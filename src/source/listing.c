@@ -1,0 +1,213 @@
+/*
+ * listing.c
+ *		Turns a location into files, in name order, without opening any.
+ */
+#include "postgres.h"
+
+#include <glob.h>
+
+#include "miscadmin.h"
+#include "storage/fd.h"
+#include "utils/timestamp.h"
+
+#include "options/options.h"
+#include "source/listing.h"
+
+#define MAX_DEPTH 32
+
+typedef struct Lister
+{
+	Listing listing;
+	int capacity;
+	int root_length;
+	int problem_level; /* ERROR, or a level that passes over what can't be listed */
+} Lister;
+
+static void add_path(Lister *lister, char *path, int depth);
+
+static TimestampTz
+modification_time(const struct stat *status)
+{
+	return time_t_to_timestamptz(status->st_mtim.tv_sec) + status->st_mtim.tv_nsec / 1000;
+}
+
+bool
+source_file_is_unchanged(const SourceFile *file, const struct stat *status)
+{
+	return file->size == status->st_size && file->modified == modification_time(status) &&
+		   file->inode == status->st_ino;
+}
+
+static void
+add_file(Lister *lister, SourceFile file)
+{
+	if (lister->listing.count == lister->capacity)
+	{
+		lister->capacity *= 2;
+		lister->listing.files = repalloc(lister->listing.files, lister->capacity * sizeof(file));
+	}
+	lister->listing.files[lister->listing.count++] = file;
+}
+
+/* Hive's and Spark's side files, and files that are still being written. */
+static bool
+is_passed_over(const char *name)
+{
+	const char *suffix = strrchr(name, '.');
+
+	return name[0] == '.' || name[0] == '_' ||
+		   (suffix != NULL && (strcmp(suffix, ".tmp") == 0 || strcmp(suffix, ".part") == 0));
+}
+
+static int
+compare_paths(const ListCell *a, const ListCell *b)
+{
+	return strcmp(lfirst(a), lfirst(b));
+}
+
+static void
+add_paths(Lister *lister, List *paths, int depth)
+{
+	ListCell *cell;
+
+	list_sort(paths, compare_paths);
+	foreach(cell, paths)
+		add_path(lister, lfirst(cell), depth);
+	list_free(paths);
+}
+
+static void
+add_directory(Lister *lister, const char *path, int depth)
+{
+	DIR *directory = AllocateDir(path);
+	struct dirent *entry;
+	List *paths = NIL;
+
+	while ((entry = ReadDirExtended(directory, path, lister->problem_level)) != NULL)
+		if (!is_passed_over(entry->d_name))
+			paths = lappend(paths, psprintf("%s/%s", path, entry->d_name));
+	FreeDir(directory);
+	add_paths(lister, paths, depth + 1);
+}
+
+static void
+add_path(Lister *lister, char *path, int depth)
+{
+	struct stat status;
+
+	CHECK_FOR_INTERRUPTS();
+	if (stat(path, &status) != 0)
+		ereport(lister->problem_level, errcode_for_file_access(),
+				errmsg("could not read \"%s\": %m", path),
+				errhint("The location is read on the database server, as the user that runs "
+						"PostgreSQL."));
+	else if (depth > MAX_DEPTH)
+		ereport(lister->problem_level, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("\"%s\" is more than %d directories deep", path, MAX_DEPTH),
+				errhint("Look for a symbolic link that points to a directory above it."));
+	else if (S_ISDIR(status.st_mode))
+		add_directory(lister, path, depth);
+	else if (depth > 0 && !S_ISREG(status.st_mode))
+		ereport(lister->problem_level, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+				errmsg("\"%s\" is not a regular file", path),
+				errhint("Move it away, or start its name with \"_\" to have it passed over."));
+	else
+		add_file(lister, (SourceFile){.path = pstrdup(path),
+									  .root_length = lister->root_length,
+									  .is_regular = S_ISREG(status.st_mode),
+									  .is_alone = depth == 0,
+									  .size = status.st_size,
+									  .modified = modification_time(&status),
+									  .inode = status.st_ino});
+	pfree(path);
+}
+
+/* A match is passed over for a name that a wildcard supplied, as it would be in a directory. */
+static bool
+match_is_passed_over(const char *pattern, const char *match)
+{
+	for (; pattern != NULL && match != NULL;
+		 pattern = strchr(pattern, '/'), match = strchr(match, '/'))
+	{
+		char *wanted = pnstrdup(++pattern, MAXPGPATH);
+		char *found = pnstrdup(++match, MAXPGPATH);
+		bool passed;
+
+		wanted[strcspn(wanted, "/")] = found[strcspn(found, "/")] = '\0';
+		passed = is_passed_over(found) && !is_passed_over(wanted) && strcmp(wanted, found) != 0;
+		pfree(wanted);
+		pfree(found);
+		if (passed)
+			return true;
+	}
+	return false;
+}
+
+static int
+stop_unless_missing(const char *path, int error)
+{
+	return error != ENOENT && error != ENOTDIR;
+}
+
+static void
+add_matches(Lister *lister, const char *pattern)
+{
+	glob_t matches;
+	int result = glob(pattern, GLOB_NOSORT, stop_unless_missing, &matches);
+	List *paths = NIL;
+
+	for (size_t i = 0; result == 0 && i < matches.gl_pathc; i++)
+		if (!match_is_passed_over(pattern, matches.gl_pathv[i]))
+			paths = lappend(paths, pstrdup(matches.gl_pathv[i]));
+	globfree(&matches);
+	if (result == GLOB_NOMATCH)
+		ereport(lister->problem_level, errcode(ERRCODE_UNDEFINED_FILE),
+				errmsg("no file matches \"%s\"", pattern),
+				errhint("If there may be no files, name their directory instead."));
+	else if (result != 0)
+		ereport(lister->problem_level, errcode(ERRCODE_IO_ERROR),
+				errmsg("could not list the files that match \"%s\"", pattern),
+				errhint("The user that runs PostgreSQL must be able to read each directory."));
+	add_paths(lister, paths, 1);
+}
+
+static Listing
+list_source(const Options *options, int problem_level)
+{
+	Lister lister = {{palloc(sizeof(SourceFile)), 0}, 1, 0, problem_level};
+	struct stat status;
+	char *path;
+
+	if (options->program != NULL)
+	{
+		add_file(&lister, (SourceFile){.path = pstrdup(options->program), .is_program = true});
+		return lister.listing;
+	}
+	path = is_absolute_path(options->location) ? pstrdup(options->location)
+											   : psprintf("%s/%s", DataDir, options->location);
+	/* One spelling per file, since the load history knows files by their paths. */
+	if (strstr(path, "/..") == NULL)
+		canonicalize_path(path);
+	lister.root_length = (int) strlen(path);
+	if (strpbrk(options->location, "*?[") != NULL && stat(path, &status) != 0)
+	{
+		lister.root_length = (int) strcspn(path, "*?[\\");
+		add_matches(&lister, path);
+	}
+	else
+		add_path(&lister, path, 0);
+	return lister.listing;
+}
+
+Listing
+listing_make(const Options *options)
+{
+	return list_source(options, ERROR);
+}
+
+/* For the planner, which must not fail on files that the statement may never read. */
+Listing
+listing_make_quietly(const Options *options)
+{
+	return list_source(options, DEBUG2);
+}

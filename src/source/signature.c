@@ -1,0 +1,77 @@
+/*
+ * signature.c
+ *		Recognises files that are not delimited text, to say what they are.
+ */
+#include "postgres.h"
+
+#include "source/stream.h"
+
+#define MAGIC(bytes) bytes, sizeof(bytes) - 1
+#define EXPORT_IT "Export it as CSV."
+#define DECLARE_UTF16 "Set the option encoding to 'UTF-16'."
+#define CONVERT_UTF32 "Convert it to UTF-8, for instance with iconv."
+#define DECOMPRESS_IT "Set the option compression to 'auto', and compress a file only once."
+
+typedef struct Signature
+{
+	const char *magic;
+	int length;
+	const char *format;
+	const char *advice;
+} Signature;
+
+static const Signature signatures[] = {
+	{MAGIC("PK\3\4"), "a zip archive or an xlsx workbook",
+	 "Save a workbook as CSV. Unpack an archive, or read it with the option program 'unzip -p ...'."},
+	{MAGIC("PK\5\6"), "an empty zip archive", "Unpack archives before reading them."},
+	{MAGIC("\xd0\xcf\x11\xe0"), "an xls workbook", "Save it as CSV."},
+	{MAGIC("\xfd"
+		   "7zXZ\0"),
+	 "compressed with xz",
+	 "Read it with the option program 'xz -dc ...', or use gzip, zstd or lz4."},
+	{MAGIC("7z\xbc\xaf"), "a 7z archive", "Unpack it."},
+	{MAGIC("\x02\x21\x4c\x18"), "in lz4's legacy format", "Compress it again without lz4's -l."},
+	{MAGIC("PAR1\x15"), "a Parquet file", EXPORT_IT},
+	{MAGIC("Obj\1"), "an Avro file", EXPORT_IT},
+	{MAGIC("%PDF-"), "a PDF document", EXPORT_IT},
+	{MAGIC("PGCOPY\n\xff"), "in COPY's binary format", EXPORT_IT},
+	{MAGIC("\x1f\x8b"), "compressed with gzip", DECOMPRESS_IT},
+	{MAGIC("\x28\xb5\x2f\xfd"), "compressed with zstd", DECOMPRESS_IT},
+	{MAGIC("\x04\x22\x4d\x18"), "compressed with lz4", DECOMPRESS_IT},
+	{MAGIC("\xff\xfe\0\0"), "in UTF-32", CONVERT_UTF32},
+	{MAGIC("\0\0\xfe\xff"), "in UTF-32", CONVERT_UTF32},
+	{MAGIC("\xff\xfe"), "in UTF-16", DECLARE_UTF16},
+	{MAGIC("\xfe\xff"), "in UTF-16", DECLARE_UTF16},
+};
+
+static void
+refuse(const Stream *stream, const char *format, const char *advice)
+{
+	ereport(ERROR, errcode(ERRCODE_BAD_COPY_FILE_FORMAT),
+			errmsg("file \"%s\" is %s", stream->name, format), errhint("%s", advice));
+}
+
+/* Latin text in UTF-16 has a zero in every other byte. */
+static bool
+alternates_with_zeros(const Stream *stream)
+{
+	int zeros[2] = {0, 0};
+
+	for (int i = 0; i < stream->peeked_length; i++)
+		zeros[i % 2] += stream->peeked[i] == '\0';
+	return Min(zeros[0], zeros[1]) == 0 && zeros[0] + zeros[1] >= Max(3, stream->peeked_length / 3);
+}
+
+void
+refuse_other_formats(Stream *stream)
+{
+	for (const Signature *known = signatures; known < signatures + lengthof(signatures); known++)
+		if (stream_starts_with(stream, known->magic, known->length))
+			refuse(stream, known->format, known->advice);
+	if (stream_starts_with(stream, MAGIC("BZh")) && stream->peeked_length >= 10 &&
+		(memcmp(stream->peeked + 4, "1AY&SY", 6) == 0 || stream->peeked[4] == '\x17'))
+		refuse(stream, "compressed with bzip2",
+			   "Read it with the option program 'bzip2 -dc ...', or use gzip, zstd or lz4.");
+	if (alternates_with_zeros(stream))
+		refuse(stream, "in UTF-16", DECLARE_UTF16);
+}

@@ -1,0 +1,126 @@
+/*
+ * window.c
+ *		A sliding view of a stream.
+ *
+ * The buffer is half again as large as the largest view, so that moving its contents costs constant
+ * time per byte, however far a reader looks ahead and however little it then consumes.
+ */
+#include "postgres.h"
+
+#include "source/window.h"
+
+void
+window_init(Window *window, int capacity)
+{
+	*window = (Window){.buffer = palloc(capacity + SPAN_PADDING), .capacity = capacity};
+}
+
+/* Starts on another stream, with the same buffer. */
+void
+window_attach(Window *window, Stream *stream)
+{
+	*window = (Window){.stream = stream, .buffer = window->buffer, .capacity = window->capacity};
+}
+
+static bool
+starts_line(const Window *window, int position)
+{
+	const char *at = window->buffer + position;
+
+	return position == 0 || at[-1] == '\n' ||
+		   (window->cr_ends_line && at[-1] == '\r' && *at != '\n');
+}
+
+/* Hides the lines that would be the footer if the stream ended here. */
+static void
+find_visible_end(Window *window)
+{
+	int position = window->filled;
+	int floor = Max(window->visible, window->filled - window->footer_size_limit);
+
+	window->lines_held = 0;
+	while (window->lines_held < window->footer_lines && position > floor)
+		window->lines_held += starts_line(window, --position);
+	if (window->drained && window->lines_held < window->footer_lines && position > 0 &&
+		window->filled - position == window->footer_size_limit)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("the footer of file \"%s\" is longer than max_record_size",
+					   window->stream->name),
+				errhint("Check the option skip_footer, or raise max_record_size."));
+	window->visible = position;
+}
+
+void
+window_hide_footer(Window *window, int lines, int size_limit, bool cr_ends_line)
+{
+	window->footer_lines = lines;
+	window->footer_size_limit = size_limit;
+	window->cr_ends_line = cr_ends_line;
+	window->visible = 0;
+	find_visible_end(window);
+}
+
+/* Makes room for length bytes from start on, and returns where start then is. */
+static int
+make_room(Window *window, int start, int length)
+{
+	/* The byte before start stays: it tells whether a line starts there. */
+	int dropped = Max(Min(start, window->visible) - 1, 0);
+
+	if (length <= window->capacity - start)
+		return start;
+	memmove(window->buffer, window->buffer + dropped, window->filled - dropped);
+	window->offset += dropped;
+	window->filled -= dropped;
+	window->visible -= dropped;
+	start -= dropped;
+	if (start + length + length / 4 > window->capacity)
+	{
+		window->capacity = start + length + length / 2;
+		window->buffer = repalloc_huge(window->buffer, (Size) window->capacity + SPAN_PADDING);
+	}
+	return start;
+}
+
+static void
+fill(Window *window, int goal)
+{
+	while (window->filled < goal && !window->drained)
+	{
+		int added =
+			stream_read(window->stream, window->buffer + window->filled, goal - window->filled);
+
+		window->filled += added;
+		window->drained = added == 0;
+	}
+	memset(window->buffer + window->filled, 0, SPAN_PADDING);
+	find_visible_end(window);
+}
+
+/*
+ * Shows at least length bytes from offset on, or all that is left. Earlier bytes may be dropped.
+ * Only a stream that can seek may be asked for an offset outside the last view.
+ */
+Span
+window_view(Window *window, int64 offset, int length)
+{
+	int start;
+
+	if (offset < window->offset || offset > window->offset + window->filled)
+	{
+		stream_seek(window->stream, offset);
+		window->offset = offset;
+		window->filled = window->visible = 0;
+		window->drained = false;
+	}
+	start = (int) (offset - window->offset);
+	while (window->visible - start < length && !window->drained)
+	{
+		/* Reading as much again as is held back keeps the search for the footer linear. */
+		int wanted = length + 2 * (window->filled - window->visible);
+
+		start = make_room(window, start, wanted);
+		fill(window, start + wanted);
+	}
+	return (Span){window->buffer + start, Max(window->visible - start, 0), window->drained};
+}
