@@ -3,13 +3,14 @@
  *		Plain aggregates over batches.
  *
  * A plain aggregate is built in, takes one column, and has its result for its state: count, min,
- *max, bool_and, and sum of small integers and floats. Its own transition function sees the same
- *values in the same order as in an Agg node, and the state also serves as a partial result.
+ * max, bool_and, and sum of small integers and floats. Its own transition function sees the same
+ * values in the same order as in an Agg node, and the state also serves as a partial result.
  */
 #include "postgres.h"
 
 #include "access/htup_details.h"
 #include "access/transam.h"
+#include "catalog/objectaccess.h"
 #include "catalog/pg_aggregate.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
@@ -24,6 +25,7 @@
 
 #include "compat.h"
 #include "fdw/aggregate.h"
+#include "reader/verdict.h"
 
 struct Aggregate
 {
@@ -95,6 +97,7 @@ aggregate_make(const Aggref *call, Request *request)
 
 	if (access != ACLCHECK_OK)
 		aclcheck_error(access, OBJECT_AGGREGATE, get_func_name(call->aggfnoid));
+	InvokeFunctionExecuteHook(call->aggfnoid);
 	aggregate->attnum = call->aggstar ? 0 : column_of(call)->varattno;
 	aggregate->is_count = is_count(call);
 	aggregate->memory = CurrentMemoryContext;
@@ -145,14 +148,15 @@ count_clear(const bool *first, const bool *second, int nrows)
 
 /* The transition functions that are not strict, those of sum(), also pass over NULL. */
 static void
-advance(Aggregate *aggregate, const Column *column, const Batch *batch)
+advance(Aggregate *aggregate, const Column *column, const Batch *batch, int nrows, volatile int *at)
 {
 	FunctionCallInfo call = aggregate->transition;
 
-	for (int row = 0; row < batch->nrows; row++)
+	for (int row = 0; row < nrows; row++)
 	{
 		if (batch->dropped[row] || column->nulls[row])
 			continue;
+		*at = row;
 		call->args[1].value = column->values[row];
 		call->args[0].value = call->args[0].isnull && aggregate->function.fn_strict
 								  ? column->values[row]
@@ -161,8 +165,9 @@ advance(Aggregate *aggregate, const Column *column, const Batch *batch)
 	}
 }
 
-void
-aggregate_add_batch(Aggregate *aggregate, Reader *reader)
+/* Adds the batch's first rows, and keeps track of the one that it is at. */
+static void
+add_rows(Aggregate *aggregate, Reader *reader, int nrows, volatile int *at)
 {
 	const Batch *batch = &reader->batch;
 	const Column *column =
@@ -174,13 +179,13 @@ aggregate_add_batch(Aggregate *aggregate, Reader *reader)
 	if (aggregate->is_count)
 	{
 		aggregate->count += count_clear(
-			batch->dropped, column != NULL ? column->nulls : batch->dropped, batch->nrows);
+			batch->dropped, column != NULL ? column->nulls : batch->dropped, nrows);
 		return;
 	}
 	state = &aggregate->transition->args[0];
 	before = *state;
 	caller = MemoryContextSwitchTo(batch->memory);
-	advance(aggregate, column, batch);
+	advance(aggregate, column, batch, nrows, at);
 	MemoryContextSwitchTo(aggregate->memory);
 	if (!aggregate->state_by_value && !state->isnull &&
 		(before.isnull || state->value != before.value))
@@ -190,6 +195,50 @@ aggregate_add_batch(Aggregate *aggregate, Reader *reader)
 			pfree(DatumGetPointer(before.value));
 	}
 	MemoryContextSwitchTo(caller);
+}
+
+/* Returns the error of a sum that overflows, and cuts nrows down to the rows before it. */
+static ErrorData *
+try_add_rows(Aggregate *aggregate, Reader *reader, int *nrows)
+{
+	MemoryContext caller = CurrentMemoryContext;
+	ErrorData *volatile error = NULL;
+	volatile int at = 0;
+
+	PG_TRY();
+	{
+		add_rows(aggregate, reader, *nrows, &at);
+	}
+	PG_CATCH();
+	{
+		MemoryContextSwitchTo(caller);
+		error = CopyErrorData();
+		FlushErrorState();
+		*nrows = at;
+	}
+	PG_END_TRY();
+	return error;
+}
+
+/* Fails as an Agg node would: at the first row that overflows, with the rejects before it logged. */
+void
+aggregates_add_batch(List *aggregates, Reader *reader)
+{
+	int nrows = reader->batch.nrows;
+	ErrorData *first = NULL;
+	ListCell *cell;
+
+	foreach(cell, aggregates)
+	{
+		ErrorData *error = try_add_rows(lfirst(cell), reader, &nrows);
+
+		if (error != NULL)
+			first = error;
+	}
+	if (first == NULL)
+		return;
+	verdict_settle(reader, reader->batch.rows[nrows].record + 1);
+	ReThrowError(first);
 }
 
 Datum

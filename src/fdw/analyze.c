@@ -7,6 +7,7 @@
 #include <math.h>
 
 #include "access/htup_details.h"
+#include "miscadmin.h"
 #include "utils/sampling.h"
 
 #include "fdw/fdw.h"
@@ -43,6 +44,8 @@ acquire_sample(Relation relation, int level, HeapTuple *sample, int wanted, doub
 	reservoir_init_selection_state(&reservoir, wanted);
 	*total = *dead = 0;
 	while (reader_next_batch(reader))
+	{
+		CHECK_FOR_INTERRUPTS();
 		for (int row; (row = reader_next_row(reader)) >= 0; ++*total)
 		{
 			if (count < wanted)
@@ -60,6 +63,7 @@ acquire_sample(Relation relation, int level, HeapTuple *sample, int wanted, doub
 				sample[victim] = form_row(&reader->columns, row, values, nulls);
 			}
 		}
+	}
 	reader_end(reader);
 
 	ereport(level, errmsg("\"%s\": %.0f clean records and %lld dirty ones; %d rows in sample",

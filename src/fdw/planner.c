@@ -11,6 +11,8 @@
 #include "access/htup_details.h"
 #include "access/sysattr.h"
 #include "access/table.h"
+#include "catalog/pg_type.h"
+#include "optimizer/clauses.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/paths.h"
@@ -18,6 +20,7 @@
 #include "optimizer/planmain.h"
 #include "optimizer/restrictinfo.h"
 #include "utils/lsyscache.h"
+#include "utils/typcache.h"
 
 #include "compat.h"
 #include "fdw/fdw.h"
@@ -80,6 +83,18 @@ estimate_record_size(Oid relid)
 	return Max(size, 1);
 }
 
+/* Parsing is processor work, so workers grow with the size, not with its logarithm as for a heap. */
+static int
+count_useful_workers(const RelOptInfo *rel, double pages, double streams)
+{
+	double workers = streams - 1;
+
+	if (min_parallel_table_scan_size > 0)
+		workers = Min(workers, pages / min_parallel_table_scan_size);
+	/* A partition with no partial path would keep the other partitions from their workers too. */
+	return (int) Min(Max(workers, IS_OTHER_REL(rel)), max_parallel_workers_per_gather);
+}
+
 static void
 get_size(PlannerInfo *root, RelOptInfo *rel, Oid relid)
 {
@@ -90,7 +105,7 @@ get_size(PlannerInfo *root, RelOptInfo *rel, Oid relid)
 	table->options = options_of_table(relid);
 	size = estimate_source(table->options);
 	table->pages = Max(ceil(size.bytes / BLCKSZ), 1);
-	table->most_workers = (int) Min(size.streams - 1, max_parallel_workers_per_gather);
+	table->most_workers = count_useful_workers(rel, table->pages, size.streams);
 	rel->fdw_private = table;
 
 	restore_lost_null_tests(root, rel);
@@ -102,6 +117,48 @@ get_size(PlannerInfo *root, RelOptInfo *rel, Oid relid)
 		rel->tuples * clauselist_selectivity(root, rel->baserestrictinfo, 0, JOIN_INNER, NULL));
 }
 
+static List *
+add_domain_checks(List *expressions, Oid type)
+{
+	DomainConstraintRef *domain;
+	ListCell *cell;
+
+	if (type_is_array(type))
+		type = get_element_type(type);
+	if (get_typtype(type) != TYPTYPE_DOMAIN)
+		return expressions;
+	domain = palloc(sizeof(DomainConstraintRef));
+	InitDomainConstraintRef(type, domain, CurrentMemoryContext, false);
+	foreach(cell, domain->constraints)
+		expressions = lappend(expressions, ((DomainConstraintState *) lfirst(cell))->check_expr);
+	return add_domain_checks(expressions, getBaseType(type));
+}
+
+/* The planner has looked only at the query, but a scan evaluates the table's expressions too. */
+static bool
+table_is_parallel_safe(const PlannedTable *table)
+{
+	Relation relation = table_open(table->relid, NoLock);
+	TupleDesc columns = CreateTupleDescCopyConstr(RelationGetDescr(relation));
+	List *expressions = NIL;
+
+	for (int i = 0; columns->constr != NULL && i < columns->constr->num_check; i++)
+		expressions = lappend(expressions, stringToNode(columns->constr->check[i].ccbin));
+	for (int i = 0; i < columns->natts; i++)
+	{
+		Form_pg_attribute column = TupleDescAttr(columns, i);
+
+		if (column->attisdropped)
+			continue;
+		expressions = add_domain_checks(expressions, column->atttypid);
+		if (column->attgenerated)
+			expressions = lappend(expressions, build_column_default(relation, i + 1));
+	}
+	table_close(relation, NoLock);
+	return max_parallel_hazard(&(Query){.type = T_Query, .targetList = expressions}) ==
+		   PROPARALLEL_SAFE;
+}
+
 /* How many workers a parallel scan should have; 0 if there should be none. */
 int
 workers_for(RelOptInfo *rel)
@@ -109,13 +166,13 @@ workers_for(RelOptInfo *rel)
 	const PlannedTable *table = rel->fdw_private;
 
 	/* A default may be volatile. */
-	if (!rel->consider_parallel || rel->lateral_relids != NULL ||
-		table->options->default_marker != NULL)
+	if (table->most_workers == 0 || !rel->consider_parallel || rel->lateral_relids != NULL ||
+		table->options->default_marker != NULL || !table_is_parallel_safe(table))
 		return 0;
-	return compute_parallel_worker(rel, table->pages, -1, Max(table->most_workers, 0));
+	return table->most_workers;
 }
 
-/* Parsing is processor work, so workers share the cost of the pages too. */
+/* Workers share the cost of the pages too, which stands for parsing. */
 ForeignPath *
 scan_path_for(PlannerInfo *root, RelOptInfo *rel, int workers)
 {
@@ -172,7 +229,7 @@ get_plan(PlannerInfo *root, RelOptInfo *rel, Oid relid, ForeignPath *path, List 
 }
 
 static bool
-is_parallel_safe(PlannerInfo *root, RelOptInfo *rel, RangeTblEntry *entry)
+scan_is_parallel_safe(PlannerInfo *root, RelOptInfo *rel, RangeTblEntry *entry)
 {
 	return true;
 }
@@ -184,5 +241,5 @@ add_planner_callbacks(FdwRoutine *routine)
 	routine->GetForeignPaths = get_paths;
 	routine->GetForeignUpperPaths = add_aggregate_paths;
 	routine->GetForeignPlan = get_plan;
-	routine->IsForeignScanParallelSafe = is_parallel_safe;
+	routine->IsForeignScanParallelSafe = scan_is_parallel_safe;
 }

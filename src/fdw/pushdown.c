@@ -3,8 +3,8 @@
  *		Plans plain aggregates inside the scan, which saves the executor's cost per row.
  *
  * The plan is a scan of the table whose scan tuple holds the aggregates, followed by the columns
- *that the conditions use, so that the planner can fix the conditions' references as it does for any
- *plan.
+ * that the conditions use, so that the planner can fix the conditions' references as it does for
+ * any plan.
  */
 #include "postgres.h"
 
@@ -16,6 +16,7 @@
 #include "optimizer/tlist.h"
 
 #include "compat.h"
+#include "convert/guard.h"
 #include "fdw/aggregate.h"
 #include "fdw/fdw.h"
 #include "options/switches.h"
@@ -35,7 +36,8 @@ can_push_down(PlannerInfo *root, RelOptInfo *input, RelOptInfo *output)
 	List *aggregates;
 	ListCell *cell;
 
-	if (!aggregate_pushdown || input->reloptkind != RELOPT_BASEREL || IS_DUMMY_REL(input) ||
+	/* A table with inheritance children comes here too, but has not been sized as a scan. */
+	if (!aggregate_pushdown || input->reloptkind != RELOPT_BASEREL || input->fdw_private == NULL || IS_DUMMY_REL(input) ||
 		input->lateral_relids != NULL || query->groupClause != NIL || query->groupingSets != NIL ||
 		root->hasHavingQual || root->hasPseudoConstantQuals || root->qual_security_level > 0 ||
 		(aggregates = aggregates_in(output->reltarget->exprs)) == NIL)
@@ -44,8 +46,13 @@ can_push_down(PlannerInfo *root, RelOptInfo *input, RelOptInfo *output)
 		if (!IsA(lfirst(cell), Aggref) || !aggregate_is_plain(lfirst(cell)))
 			return false;
 	foreach(cell, input->baserestrictinfo)
-		if (!filter_suits_batch((Node *) lfirst_node(RestrictInfo, cell)->clause))
+	{
+		Node *clause = (Node *) lfirst_node(RestrictInfo, cell)->clause;
+
+		/* These are the conditions that the reader takes whatever the switches say. */
+		if (!filter_suits_batch(clause) || !expression_is_catchable(clause))
 			return false;
+	}
 	return true;
 }
 

@@ -64,8 +64,7 @@ return_aggregates(ForeignScanState *node)
 	foreach(cell, scan->aggregates)
 		aggregate_reset(lfirst(cell));
 	while (next_batch(node))
-		foreach(cell, scan->aggregates)
-			aggregate_add_batch(lfirst(cell), scan->reader);
+		aggregates_add_batch(scan->aggregates, scan->reader);
 
 	memset(slot->tts_isnull, true, slot->tts_tupleDescriptor->natts);
 	foreach(cell, scan->aggregates)
@@ -140,7 +139,6 @@ request_from_plan(Request *request, TableScan *scan, const ForeignScan *plan)
 		(List *) refer_to_table((Node *) plan->scan.plan.qual, plan->fdw_scan_tlist);
 	request->filters.order_is_secret =
 		boolVal(list_nth(plan->fdw_private, PRIVATE_ORDER_IS_SECRET));
-	request->filters.all_rows_are_read = naggregates > 0;
 }
 
 static void

@@ -3,7 +3,7 @@
  *		This table's share of a source.
  *
  * Where a file goes depends on nothing but the file. By its place in the listing, one new file
- *would move others to another shard, which would then load them again.
+ * would move others to another shard, which would then load them again.
  */
 #include "postgres.h"
 

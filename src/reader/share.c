@@ -3,19 +3,20 @@
  *		One scan, shared among parallel workers.
  *
  * Files are divided into pieces, which participants claim in order. A piece owns the records that
- *start in it, and two things about it depend on all earlier pieces:
+ * start in it, and two things about it depend on the file's earlier pieces:
  *
  * - Where its first record starts, and on which line. Its owner guesses the first line start and
- *cuts the records. When the previous piece's owner has published where that one ended, it cuts
- *again if the guess was wrong, and publishes its own end.
+ *   cuts the records. When the previous piece's owner has published where that one ended, it cuts
+ *   again if the guess was wrong, and publishes its own end.
  * - Whether a limit trips in it. Having judged the records, the owner waits for its turn to add
- *them to the file's tally.
+ *   them to the file's tally.
  *
  * So the results are those of a serial scan, and only the two handovers are serial. An owner passes
  * both before it returns a row, so nobody waits for a process that is blocked on its output.
  *
  * A file's last piece runs to its end, however many batches that takes. A file that can't be split
- *is one such piece.
+ * is one such piece. Files don't wait for one another, so a trip's error is held back until all
+ * earlier files have ended without one, and what was read of later files is then forgotten.
  */
 #include "postgres.h"
 
@@ -24,6 +25,7 @@
 #include "storage/spin.h"
 #include "utils/wait_event.h"
 
+#include "reader/held_error.h"
 #include "reader/judge.h"
 #include "reader/share.h"
 #include "reader/verdict.h"
@@ -41,14 +43,21 @@ typedef struct SharedFile
 
 	pg_atomic_uint64 pieces_cut;
 	Cursor cursor; /* after them */
+	pg_atomic_uint64 pieces_tallied;
 	Tally tally;
+	volatile bool has_ended;
 } SharedFile;
 
 struct Share
 {
 	pg_atomic_uint64 next_ticket;
-	pg_atomic_uint64 pieces_tallied;
 	ConditionVariable turn_passed;
+
+	slock_t mutex;			  /* for changing these three, and has_ended */
+	int files_ended;		  /* all before this one have */
+	volatile int failed_file; /* the first so far; nfiles if there is none */
+	HeldError error;
+
 	Chatter chatter;
 	int64 ntickets;
 	int piece_size;
@@ -105,6 +114,12 @@ divide(Share *share, Reader *reader, int index)
 	share->ntickets += file->npieces;
 }
 
+static bool
+error_is_due(const Share *share)
+{
+	return share->failed_file < share->files_ended;
+}
+
 static void
 collect(const Share *share, Pass *pass)
 {
@@ -112,7 +127,9 @@ collect(const Share *share, Pass *pass)
 
 	for (int index = 0; index < share->nfiles; index++)
 	{
-		pass->tallies[index] = share->files[index].tally;
+		bool is_past_error = error_is_due(share) && index > share->failed_file;
+
+		pass->tallies[index] = is_past_error ? (Tally){0} : share->files[index].tally;
 		ended &= share->files[index].npieces == 0 || pass->tallies[index].status >= FILE_COMPLETE;
 	}
 	pass->ended |= ended;
@@ -130,11 +147,14 @@ static void
 start_over(Share *share, Reader *reader)
 {
 	pg_atomic_init_u64(&share->next_ticket, 0);
-	pg_atomic_init_u64(&share->pieces_tallied, 0);
+	share->files_ended = 0;
+	share->failed_file = share->nfiles;
 	for (SharedFile *file = share->files; file < share->files + share->nfiles; file++)
 	{
 		pg_atomic_init_u64(&file->pieces_cut, 0);
+		pg_atomic_init_u64(&file->pieces_tallied, 0);
 		file->tally = (Tally){0};
+		file->has_ended = file->npieces == 0;
 	}
 	ledger_share(reader->ledger);
 }
@@ -149,6 +169,7 @@ share_create(Share *share, Reader *reader, dsm_segment *memory)
 
 	memset(share, 0, offset);
 	ConditionVariableInit(&share->turn_passed);
+	SpinLockInit(&share->mutex);
 	pg_atomic_init_u64(&share->chatter.warnings, 0);
 	pg_atomic_init_u64(&share->chatter.repairs, 0);
 	share->piece_size = reader->largest_block_size;
@@ -177,6 +198,8 @@ share_reset(Share *share, Reader *reader)
 {
 	collect(share, reader->pass);
 	reader_rewind(reader);
+	/* The last pass may have left gaps before the last reject that this process logged. */
+	reader->logged_file = -1;
 	start_over(share, reader);
 }
 
@@ -198,16 +221,24 @@ share_join(Share *share, Reader *reader)
 	reader->chatter = &share->chatter;
 }
 
-static void
-await_turn(Share *share, pg_atomic_uint64 *turns_taken, uint64 turn)
+static bool
+is_worth_reading(const Share *share, const SharedFile *file)
 {
-	for (int spins = 0; spins < SPINS_BEFORE_SLEEP && pg_atomic_read_u64(turns_taken) != turn;
-		 spins++)
-		SPIN_DELAY();
-	while (pg_atomic_read_u64(turns_taken) != turn)
-		ConditionVariableSleep(&share->turn_passed, PG_WAIT_EXTENSION);
+	return !file->has_ended && file - share->files < share->failed_file;
+}
+
+/* Returns false if the turn will never come. */
+static bool
+await_turn(Share *share, SharedFile *file, pg_atomic_uint64 *turns_taken, uint64 turn)
+{
+	for (int spins = 0; pg_atomic_read_u64(turns_taken) != turn && is_worth_reading(share, file);)
+		if (spins++ < SPINS_BEFORE_SLEEP)
+			SPIN_DELAY();
+		else
+			ConditionVariableSleep(&share->turn_passed, PG_WAIT_EXTENSION);
 	ConditionVariableCancelSleep();
 	pg_memory_barrier();
+	return is_worth_reading(share, file);
 }
 
 static void
@@ -217,8 +248,7 @@ pass_turn(Share *share, pg_atomic_uint64 *turns_taken)
 	ConditionVariableBroadcast(&share->turn_passed);
 }
 
-/* Cuts the records from the first line start in the piece, as far as that needs no reading ahead.
- */
+/* Cuts the records from the piece's first line start, as far as that needs no reading ahead. */
 static void
 guess_records(Reader *reader, Range piece)
 {
@@ -264,7 +294,8 @@ confirm_records(Reader *reader, Range piece, const Cursor *truth)
 	segment_advance(segment, &records->cursor);
 }
 
-static void
+/* Returns false if the piece is no longer wanted. */
+static bool
 cut_piece(Share *share, SharedFile *file, Reader *reader, int64 number)
 {
 	Segment *segment = &reader->segment;
@@ -277,7 +308,8 @@ cut_piece(Share *share, SharedFile *file, Reader *reader, int64 number)
 	else
 	{
 		guess_records(reader, piece);
-		await_turn(share, &file->pieces_cut, number);
+		if (!await_turn(share, file, &file->pieces_cut, number))
+			return false;
 		confirm_records(reader, piece, &file->cursor);
 	}
 	file->cursor = segment->cursor;
@@ -285,31 +317,89 @@ cut_piece(Share *share, SharedFile *file, Reader *reader, int64 number)
 	segment->at_end =
 		number == file->npieces - 1 && (segment_is_exhausted(segment, &reader->batch.records) ||
 										segment->cursor.offset >= file->range.end);
+	return true;
 }
 
-/* Counts and logs the whole batch, and passes the turn if there is one. Raises the batch's error.
- */
+/* Raises the first failed file's error, if this was the last file that it was held back for. */
 static void
-settle_batch(Share *share, Reader *reader, bool has_turn)
+end_file(Share *share, SharedFile *file, Reader *reader, ErrorData *error)
 {
-	Tally tally;
+	HeldError held;
+	bool is_due;
+
+	if (error != NULL)
+		held_error_keep(&held, error);
+	SpinLockAcquire(&share->mutex);
+	is_due = !error_is_due(share);
+	file->has_ended = true;
+	if (error != NULL && reader->file < share->failed_file)
+	{
+		share->failed_file = reader->file;
+		share->error = held;
+	}
+	while (share->files_ended < share->nfiles && share->files[share->files_ended].has_ended)
+		share->files_ended++;
+	is_due &= error_is_due(share);
+	SpinLockRelease(&share->mutex);
+	ConditionVariableBroadcast(&share->turn_passed);
+
+	if (!is_due)
+		return;
+	if (share->failed_file == reader->file)
+		ReThrowError(error);
+	reader->file_name = field_of_string(
+		escape_invalid_bytes(reader->ledger->listing.files[share->failed_file].path));
+	held_error_raise(&share->error);
+}
+
+/* Returns the error that the batch's trip raises, if any. */
+static ErrorData *
+announce_trip(Reader *reader, const Tally *tally)
+{
+	MemoryContext caller = CurrentMemoryContext;
+	ErrorData *volatile error = NULL;
+	uint32 holdoffs = InterruptHoldoffCount;
+
+	PG_TRY();
+	{
+		verdict_announce(reader, tally);
+	}
+	PG_CATCH();
+	{
+		InterruptHoldoffCount = holdoffs;
+		MemoryContextSwitchTo(reader->memory);
+		error = CopyErrorData();
+		FlushErrorState();
+		MemoryContextSwitchTo(caller);
+	}
+	PG_END_TRY();
+	return error;
+}
+
+/* Counts and logs the whole batch, in its turn. Returns whether its rows are wanted. */
+static bool
+settle_batch(Share *share, SharedFile *file, Reader *reader)
+{
+	bool ends_file;
 
 	/* A failure elsewhere ends this process, but not between counting rejects and spooling them. */
 	HOLD_INTERRUPTS();
 	verdict_admit(reader);
 	verdict_count(reader, 0, reader->admitted);
 	verdict_set_status(reader);
-	tally = *reader->tally;
-	if (has_turn && !verdict_is_error(reader))
-		pass_turn(share, &share->pieces_tallied);
+	ends_file = reader->trip != TRIP_NONE || reader->segment.at_end;
+	if (!ends_file)
+		pass_turn(share, &file->pieces_tallied);
 	verdict_log(reader, 0, reader->admitted);
 	spool_flush(&reader->ledger->spool);
+	if (ends_file)
+		end_file(share, file, reader, announce_trip(reader, &file->tally));
 	RESUME_INTERRUPTS();
 
 	reader->settled = reader->admitted;
 	reader->is_concluded = true;
 	reader->row_counter = &reader->uncounted;
-	verdict_announce(reader, &tally);
+	return !verdict_is_error(reader);
 }
 
 static int
@@ -331,6 +421,8 @@ read_piece(Share *share, Reader *reader, int64 ticket)
 	int64 number = ticket - file->first_ticket;
 	bool counts = number >= file->pieces_before_range;
 
+	if (!is_worth_reading(share, file))
+		return false;
 	if (reader->file != index || !reader->file_is_open)
 	{
 		/* Participants open the file at different times, and must find the same. */
@@ -346,22 +438,35 @@ read_piece(Share *share, Reader *reader, int64 ticket)
 
 	if (file->npieces == 1)
 		reader_read_batch(reader);
-	else
-	{
-		cut_piece(share, file, reader, number);
-		if (counts && file->tally.status != FILE_STOPPED)
-			judge_batch(reader);
-	}
+	else if (!cut_piece(share, file, reader, number))
+		return false;
+	else if (counts)
+		judge_batch(reader);
 
-	await_turn(share, &share->pieces_tallied, ticket);
-	if (!counts || file->tally.status == FILE_STOPPED)
+	if (!await_turn(share, file, &file->pieces_tallied, number))
+		return false;
+	if (!counts)
 	{
-		pass_turn(share, &share->pieces_tallied);
+		pass_turn(share, &file->pieces_tallied);
 		return false;
 	}
-	settle_batch(share, reader, true);
 	reader->owns_rest_of_file = number == file->npieces - 1;
-	return true;
+	return settle_batch(share, file, reader);
+}
+
+/* Goes on with a file's last piece. Returns whether it gave a batch. */
+static bool
+read_on(Share *share, Reader *reader)
+{
+	SharedFile *file = &share->files[reader->file];
+
+	if (!is_worth_reading(share, file))
+	{
+		reader_close_file(reader);
+		return false;
+	}
+	reader_read_batch(reader);
+	return settle_batch(share, file, reader);
 }
 
 /* Like reader_next_batch(), for this participant's part. */
@@ -369,17 +474,11 @@ bool
 share_next_batch(Share *share, Reader *reader)
 {
 	ErrorContextCallback place;
-	bool found = false;
+	bool found;
 
 	(void) reader_start(reader);
 	reader_name_in_errors(reader, &place);
-	if (reader->owns_rest_of_file)
-		reader_conclude_batch(reader);
-	if ((found = reader->owns_rest_of_file))
-	{
-		reader_read_batch(reader);
-		settle_batch(share, reader, false);
-	}
+	found = reader->owns_rest_of_file && read_on(share, reader);
 	while (!found)
 	{
 		int64 ticket = (int64) pg_atomic_fetch_add_u64(&share->next_ticket, 1);
