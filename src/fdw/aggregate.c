@@ -178,8 +178,8 @@ add_rows(Aggregate *aggregate, Reader *reader, int nrows, volatile int *at)
 
 	if (aggregate->is_count)
 	{
-		aggregate->count += count_clear(
-			batch->dropped, column != NULL ? column->nulls : batch->dropped, nrows);
+		aggregate->count +=
+			count_clear(batch->dropped, column != NULL ? column->nulls : batch->dropped, nrows);
 		return;
 	}
 	state = &aggregate->transition->args[0];
@@ -220,7 +220,8 @@ try_add_rows(Aggregate *aggregate, Reader *reader, int *nrows)
 	return error;
 }
 
-/* Fails as an Agg node would: at the first row that overflows, with the rejects before it logged. */
+/* Fails as an Agg node would: at the first row that overflows, with the rejects before it logged.
+ */
 void
 aggregates_add_batch(List *aggregates, Reader *reader)
 {

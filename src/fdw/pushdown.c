@@ -37,9 +37,10 @@ can_push_down(PlannerInfo *root, RelOptInfo *input, RelOptInfo *output)
 	ListCell *cell;
 
 	/* A table with inheritance children comes here too, but has not been sized as a scan. */
-	if (!aggregate_pushdown || input->reloptkind != RELOPT_BASEREL || input->fdw_private == NULL || IS_DUMMY_REL(input) ||
-		input->lateral_relids != NULL || query->groupClause != NIL || query->groupingSets != NIL ||
-		root->hasHavingQual || root->hasPseudoConstantQuals || root->qual_security_level > 0 ||
+	if (!aggregate_pushdown || input->reloptkind != RELOPT_BASEREL || input->fdw_private == NULL ||
+		IS_DUMMY_REL(input) || input->lateral_relids != NULL || query->groupClause != NIL ||
+		query->groupingSets != NIL || root->hasHavingQual || root->hasPseudoConstantQuals ||
+		root->qual_security_level > 0 ||
 		(aggregates = aggregates_in(output->reltarget->exprs)) == NIL)
 		return false;
 	foreach(cell, aggregates)
