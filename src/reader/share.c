@@ -352,7 +352,7 @@ end_file(Share *share, SharedFile *file, Reader *reader, ErrorData *error)
 	held_error_raise(&share->error);
 }
 
-/* Returns the error that the batch's trip raises, if any. */
+/* Returns the trip's error, if any. Interrupts must be held, or it could be another process's. */
 static ErrorData *
 announce_trip(Reader *reader, const Tally *tally)
 {
@@ -380,6 +380,7 @@ announce_trip(Reader *reader, const Tally *tally)
 static bool
 settle_batch(Share *share, SharedFile *file, Reader *reader)
 {
+	ErrorData *error;
 	bool ends_file;
 
 	/* A failure elsewhere ends this process, but not between counting rejects and spooling them. */
@@ -392,9 +393,10 @@ settle_batch(Share *share, SharedFile *file, Reader *reader)
 		pass_turn(share, &file->pieces_tallied);
 	verdict_log(reader, 0, reader->admitted);
 	spool_flush(&reader->ledger->spool);
-	if (ends_file)
-		end_file(share, file, reader, announce_trip(reader, &file->tally));
+	error = ends_file ? announce_trip(reader, &file->tally) : NULL;
 	RESUME_INTERRUPTS();
+	if (ends_file)
+		end_file(share, file, reader, error);
 
 	reader->settled = reader->admitted;
 	reader->is_concluded = true;
