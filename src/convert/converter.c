@@ -11,6 +11,7 @@
 #include "rewrite/rewriteHandler.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
+#include "utils/pg_locale.h"
 
 #include "convert/converter.h"
 #include "convert/fast_datetime.h"
@@ -45,17 +46,16 @@ fast_type_of(Oid type)
 	return type_is_enum(type) ? FAST_ENUM : FAST_NONE;
 }
 
-static bool
-holds_dates(Oid type)
+/* What an array or a range is made of; any other type itself. */
+static Oid
+innermost_type(Oid type)
 {
 	Oid inner;
 
-	if (type == DATEOID || type == TIMESTAMPOID || type == TIMESTAMPTZOID)
-		return true;
 	if (OidIsValid(inner = get_element_type(type)) || OidIsValid(inner = get_range_subtype(type)) ||
 		OidIsValid(inner = get_multirange_range(type)))
-		return holds_dates(getBaseType(inner));
-	return false;
+		return innermost_type(getBaseType(inner));
+	return type;
 }
 
 static DateLayout
@@ -145,6 +145,20 @@ prepare_fast_rules(Converter *converter)
 		converter->respelled.has_layout = converter->respelled.layout_is_a_format = false;
 }
 
+/* The input function of money would take a decimal comma for a thousands separator. */
+static void
+prepare_money(Converter *converter)
+{
+	const Options *options = converter->options;
+	const char *point = PGLC_localeconv()->mon_decimal_point;
+
+	if (strlen(point) != 1)
+		point = ".";
+	if ((options->decimal_separator != NULL || options->thousands_separator != NULL) &&
+		converter->fast.decimal_point != *point)
+		converter->money_point = *point;
+}
+
 static void
 note_marker(Converter *converter, const char *marker)
 {
@@ -185,6 +199,7 @@ converter_make(Relation relation, AttrNumber attnum, const Options *options)
 {
 	Form_pg_attribute attribute = TupleDescAttr(RelationGetDescr(relation), attnum - 1);
 	Converter *converter = palloc0(sizeof(Converter));
+	Oid inner;
 
 	converter->options = options;
 	converter->attnum = attnum;
@@ -194,11 +209,15 @@ converter_make(Relation relation, AttrNumber attnum, const Options *options)
 	converter->typlen = attribute->attlen;
 	converter->typbyval = attribute->attbyval;
 	converter->is_string = TypeCategory(converter->type) == TYPCATEGORY_STRING;
-	converter->holds_dates = holds_dates(converter->type);
+	inner = innermost_type(converter->type);
+	converter->has_day = inner == DATEOID || inner == TIMESTAMPOID || inner == TIMESTAMPTZOID;
+	converter->holds_dates = converter->has_day || inner == TIMEOID || inner == TIMETZOID;
 	converter->catchable = input_is_catchable(converter->type);
 	getTypeInputInfo(converter->type, &converter->input_function, &converter->input_parameter);
 	fmgr_info(converter->input_function, &converter->input);
 	prepare_fast_rules(converter);
+	if (converter->type == MONEYOID)
+		prepare_money(converter);
 	prepare_markers(converter, relation);
 	return converter;
 }

@@ -83,7 +83,9 @@ typedef struct Converter
 	int16 typlen;
 	bool typbyval;
 	bool is_string;
-	bool holds_dates; /* also in an array or a range */
+	bool holds_dates; /* or times; also in an array or a range */
+	bool has_day;	  /* they are not times alone */
+	char money_point; /* lc_monetary's, in a money column whose file has another; else 0 */
 	bool catchable;
 	Oid input_function;
 	Oid input_parameter;

@@ -31,7 +31,7 @@ match_number(Match *match, const PatternItem *item)
 	for (; width < item->max_width && match->at < match->end && isdigit((unsigned char) *match->at);
 		 width++)
 		number = number * 10 + *match->at++ - '0';
-	for (int i = width; item->part == PART_FRACTION && i < 6; i++)
+	for (int i = width; item->part == PART_FRACTION && i < 9; i++)
 		number *= 10;
 	match->parts[item->part] = number;
 	return width >= item->min_width;
@@ -152,21 +152,25 @@ static bool
 append_time(const Match *match, StringInfo iso)
 {
 	int hour = part_or(match, PART_HOUR12, match->parts[PART_HOUR]);
+	int nanoseconds = part_or(match, PART_FRACTION, 0);
 
 	if (hour == ABSENT && match->parts[PART_MINUTE] == ABSENT && match->zone_sign == '\0' &&
 		match->zone.length == 0)
 		return true;
 	if (match->parts[PART_HOUR12] != ABSENT || match->parts[PART_MERIDIEM] != ABSENT)
 	{
-		if (hour < 1 || hour > 12)
+		/* With no AM or PM, 12 may be noon or midnight. */
+		if (hour < 1 || hour > (match->parts[PART_MERIDIEM] != ABSENT ? 12 : 11))
 			return false;
 		hour = hour % 12 + (match->parts[PART_MERIDIEM] == 2 ? 12 : 0);
 	}
 	append_number(iso, ' ', Max(hour, 0), 2);
 	append_number(iso, ':', part_or(match, PART_MINUTE, 0), 2);
 	append_number(iso, ':', part_or(match, PART_SECOND, 0), 2);
-	if (match->parts[PART_FRACTION] != ABSENT)
-		append_number(iso, '.', match->parts[PART_FRACTION], 6);
+	if (nanoseconds % 1000 != 0)
+		append_number(iso, '.', nanoseconds, 9);
+	else if (nanoseconds != 0)
+		append_number(iso, '.', nanoseconds / 1000, 6);
 	if (match->zone_sign != '\0')
 	{
 		append_number(iso, match->zone_sign, match->parts[PART_ZONE_HOUR], 2);

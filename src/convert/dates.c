@@ -76,10 +76,11 @@ first_token(const char *at, const char *end)
 	return (Field){start, (int) (at - start)};
 }
 
-/* Checks one date or timestamp. */
+/* Checks one date, time or timestamp. */
 static bool
-is_unambiguous(const Options *options, Field field, Misspelling *wrong)
+is_unambiguous(const Converter *converter, Field field, Misspelling *wrong)
 {
+	const Options *options = converter->options;
 	const char *end = field.text + field.length;
 	Field number = {NULL, 0};
 	bool named = false;
@@ -97,7 +98,8 @@ is_unambiguous(const Options *options, Field field, Misspelling *wrong)
 			number = token;
 		at += token.length;
 	}
-	if (named || number.text == NULL || number.length == 4 || number.length >= 8)
+	if (named || !converter->has_day || number.text == NULL || number.length == 4 ||
+		number.length >= 8)
 		return true;
 
 	separated = number.text + number.length < end && number.text[number.length] == '-';
@@ -112,7 +114,7 @@ is_unambiguous(const Options *options, Field field, Misspelling *wrong)
 
 /* Checks each element of an array or a range. */
 static bool
-all_are_unambiguous(const Options *options, Field field, Misspelling *wrong)
+all_are_unambiguous(const Converter *converter, Field field, Misspelling *wrong)
 {
 	const char *end = field.text + field.length;
 	const char *dimensions_end = memchr(field.text, '=', field.length);
@@ -126,7 +128,7 @@ all_are_unambiguous(const Options *options, Field field, Misspelling *wrong)
 			quoted = !quoted;
 		if (at < end && (quoted || *at != ','))
 			continue;
-		if (!is_unambiguous(options, (Field){start, (int) (at - start)}, wrong))
+		if (!is_unambiguous(converter, (Field){start, (int) (at - start)}, wrong))
 			return false;
 		start = at + 1;
 	}
@@ -137,9 +139,9 @@ bool
 respell_date(const Converter *converter, Field *field, StringInfo buffer, Misspelling *wrong)
 {
 	if (converter->fast.type == FAST_NONE)
-		return all_are_unambiguous(converter->options, *field, wrong);
+		return all_are_unambiguous(converter, *field, wrong);
 	if (converter->pattern == NULL)
-		return is_unambiguous(converter->options, *field, wrong);
+		return is_unambiguous(converter, *field, wrong);
 	if (!date_format_to_iso(converter->pattern, *field, buffer))
 		return refuse(wrong,
 					  psprintf("value does not match the format \"%s\"", converter->pattern->text),
@@ -185,11 +187,11 @@ advice_on_date(const Converter *converter, Field field)
 {
 	Field number = first_token(field.text, field.text + field.length);
 
-	if (converter->pattern != NULL || !isdigit((unsigned char) *field.text))
+	if (converter->pattern != NULL || !converter->has_day || !isdigit((unsigned char) *field.text))
 		return NULL;
 	if (number.length <= 2 && converter->options->date_order != ORDER_UNKNOWN)
 		return "check the option date_order";
-	return number.length == 4
+	return number.length == 4 && field.length > 7 && field.text[4] == '-'
 			   ? NULL
 			   : "for another spelling, set the option date_format or timestamp_format";
 }

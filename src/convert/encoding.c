@@ -91,8 +91,7 @@ look_up(const Transcoder *transcoder, Field field, StringInfo buffer)
 	return consumed;
 }
 
-/* Appends the longest prefix that is valid in both encodings, and returns its length in the file.
- */
+/* Appends the longest prefix that is valid in both encodings; returns its length in the file. */
 static int
 append_valid_prefix(Transcoder *transcoder, Field field, StringInfo buffer)
 {
@@ -182,7 +181,8 @@ transcode_anyhow(Transcoder *transcoder, Field *field, StringInfo buffer, BadByt
 Fault
 encoding_fault(Transcoder *transcoder, Field field, StringInfo buffer)
 {
-	const char *name = pg_encoding_to_char(transcoder->encoding);
+	const char *name =
+		transcoder->from_utf16 ? "UTF-16" : pg_encoding_to_char(transcoder->encoding);
 	Fault fault = {.kind = FAULT_ENCODING, .sqlstate = ERRCODE_CHARACTER_NOT_IN_REPERTOIRE};
 	int valid;
 
@@ -198,11 +198,15 @@ encoding_fault(Transcoder *transcoder, Field field, StringInfo buffer)
 	}
 	else
 		fault.message = psprintf("invalid byte sequence for encoding \"%s\"", name);
-	fault.revealing = psprintf("%s: 0x%02x", fault.message, (uint8) *field.text);
-	fault.advice =
-		*field.text == '\0'
-			? "set the option compatible_illegal_chars to read NUL as a space"
-			: "if the file is in another encoding, such as WIN1252, set the option encoding";
+	if (!transcoder->from_utf16)
+		fault.revealing = psprintf("%s: 0x%02x", fault.message, (uint8) *field.text);
+	if (*field.text == '\0')
+		fault.advice = "set the option compatible_illegal_chars to read NUL as a space";
+	else if (transcoder->converts || transcoder->from_utf16)
+		fault.advice = "check the option encoding, or set compatible_illegal_chars to read it as ?";
+	else
+		fault.advice =
+			"if the file is in another encoding, such as WIN1252, set the option encoding";
 	return fault;
 }
 

@@ -13,7 +13,8 @@
 typedef struct Transcoder
 {
 	int encoding;
-	bool converts; /* else it only checks */
+	bool from_utf16; /* the file was, before it became UTF-8 */
+	bool converts;	 /* else it only checks */
 	FmgrInfo conversion;
 
 	/* For an encoding of one byte a character: each byte's conversion, of length 0 if it has none.

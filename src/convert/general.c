@@ -3,8 +3,8 @@
  *		The general converter, which defines what any field means.
  *
  * A field is converted to the database's encoding, unquoted and unescaped, compared with the NULL
- *and default markers, respelled as the column's options say, and given to the type's input
- *function.
+ * and default markers, respelled as the column's options say, and given to the type's input
+ * function.
  */
 #include "postgres.h"
 
@@ -16,6 +16,7 @@
 #include "utils/memutils.h"
 
 #include "compat.h"
+#include "convert/advice.h"
 #include "convert/converter.h"
 #include "convert/dates.h"
 #include "convert/guard.h"
@@ -95,47 +96,27 @@ refuse(const Pass *pass, int row, Fault fault)
 static void
 refuse_spelling(const Pass *pass, int row, const Misspelling *wrong)
 {
+	const char *on_null = advice_on_null(pass->converter, field_trimmed(pass->text));
+
 	refuse(pass, row,
 		   (Fault){.kind = FAULT_TYPE,
 				   .sqlstate = wrong->sqlstate,
 				   .message = wrong->problem,
 				   .revealing = psprintf("%s: \"%.*s\"", wrong->problem,
 										 Min(pass->text.length, 200), pass->text.text),
-				   .advice = wrong->advice});
-}
-
-static bool
-looks_like_null(Field field)
-{
-	static const char *const words[] = {
-		"na", "n/a", "#n/a", "n.a.", "null", "none", "nil",		   "nan",
-		"-",  "--",	 "..",	 "?",	 "***",	 "\\n",	 "0000-00-00", "0000-00-00 00:00:00"};
-
-	for (size_t i = 0; i < lengthof(words); i++)
-		if (pg_strncasecmp(field.text, words[i], field.length) == 0 &&
-			strlen(words[i]) == (size_t) field.length)
-			return true;
-	return false;
+				   .advice = on_null != NULL ? on_null : wrong->advice});
 }
 
 /* For a value that the input function refuses. */
 static void
 refuse_input(const Pass *pass, int row, const ErrorData *error)
 {
-	const Converter *converter = pass->converter;
-	const char *advice = NULL;
-
-	if (looks_like_null(pass->text))
-		advice = "if it stands for NULL, list it in the option null_values";
-	else if (converter_reads_numbers(converter))
-		advice = advice_on_number(converter, pass->text);
-	else if (converter->holds_dates)
-		advice = advice_on_date(converter, pass->text);
-	refuse(pass, row,
-		   (Fault){.kind = FAULT_TYPE,
-				   .sqlstate = error->sqlerrcode,
-				   .revealing = error->message,
-				   .advice = advice});
+	refuse(
+		pass, row,
+		(Fault){.kind = FAULT_TYPE,
+				.sqlstate = error->sqlerrcode,
+				.revealing = error->message,
+				.advice = advice_on_value(pass->converter, pass->cells->batch, row, pass->text)});
 }
 
 static bool
@@ -218,7 +199,8 @@ convert_value(const Pass *pass, int row)
 	Misspelling wrong;
 	Datum result;
 
-	if (converter_reads_numbers(converter) || converter->holds_dates)
+	if (converter_reads_numbers(converter) || converter->money_point != '\0' ||
+		converter->holds_dates)
 	{
 		field = field_trimmed(field);
 		if (!(converter->holds_dates ? respell_date : respell_number)(converter, &field,

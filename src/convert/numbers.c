@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include "mb/pg_wchar.h"
+
 #include "convert/numbers.h"
 
 static int
@@ -30,6 +32,21 @@ starts_with(const char *at, const char *end, const char *prefix)
 		   memcmp(at, prefix, strlen(prefix)) == 0;
 }
 
+/* The length of the separator that stands here, or 0. A space stands for no-break spaces too. */
+static int
+separator_length(const char *at, const char *end, const char *separator)
+{
+	static const char *const spaces[] = {"\xc2\xa0", "\xe2\x80\xaf"};
+
+	if (starts_with(at, end, separator))
+		return (int) strlen(separator);
+	if (separator != NULL && *separator == ' ' && GetDatabaseEncoding() == PG_UTF8)
+		for (size_t i = 0; i < lengthof(spaces); i++)
+			if (starts_with(at, end, spaces[i]))
+				return (int) strlen(spaces[i]);
+	return 0;
+}
+
 static bool
 remove_separators(const Converter *converter, Field *field, StringInfo buffer, Misspelling *wrong)
 {
@@ -38,25 +55,27 @@ remove_separators(const Converter *converter, Field *field, StringInfo buffer, M
 	const char *digits = field->text + (*field->text == '-' || *field->text == '+');
 	const char *at = digits + count_digits(digits, end);
 	bool may_group = at > digits && at - digits <= 3 && *digits != '0';
+	char point = (char) (converter->money_point != '\0' ? converter->money_point : '.');
+	int gap;
 
 	resetStringInfo(buffer);
 	appendBinaryStringInfo(buffer, field->text, (int) (at - field->text));
-	while (may_group && starts_with(at, end, thousands) &&
-		   count_digits(at + strlen(thousands), end) == 3)
+	while (may_group && (gap = separator_length(at, end, thousands)) > 0 &&
+		   count_digits(at + gap, end) == 3)
 	{
-		appendBinaryStringInfo(buffer, at + strlen(thousands), 3);
-		at += strlen(thousands) + 3;
+		appendBinaryStringInfo(buffer, at + gap, 3);
+		at += gap + 3;
 	}
 	for (; at < end; at++)
 	{
-		if (starts_with(at, end, thousands))
+		if (separator_length(at, end, thousands) > 0)
 			return refuse(wrong, "thousands separators do not form groups of three",
 						  "check the options thousands_separator and decimal_separator");
 		if (*at == '.' && converter->fast.decimal_point != '.')
 			return refuse(wrong, "point in a number with a decimal comma",
 						  "if points group thousands, set the option thousands_separator; else "
 						  "check decimal_separator");
-		appendStringInfoChar(buffer, (char) (*at == converter->fast.decimal_point ? '.' : *at));
+		appendStringInfoChar(buffer, (char) (*at == converter->fast.decimal_point ? point : *at));
 	}
 	*field = field_of_buffer(buffer);
 	return true;
@@ -86,6 +105,8 @@ drop_zero_fraction(const Options *options, Field *field, Misspelling *wrong)
 bool
 respell_number(const Converter *converter, Field *field, StringInfo buffer, Misspelling *wrong)
 {
+	if (converter->money_point != '\0')
+		return remove_separators(converter, field, buffer, wrong);
 	if ((converter->options->thousands_separator != NULL || converter->fast.decimal_point != '.') &&
 		!remove_separators(converter, field, buffer, wrong))
 		return false;
@@ -102,16 +123,13 @@ advice_on_number(const Converter *converter, Field field)
 	int last_group = 0;
 	char last = '\0';
 
-	if (count_digits(at, end) == 0 || converter->options->thousands_separator != NULL)
-		return NULL;
-	for (at += count_digits(at, end); at < end; at += last_group)
+	for (at += count_digits(at, end); at < end && *at != 'e' && *at != 'E'; at += last_group)
 	{
+		int gap = strchr(",.'", *at) != NULL ? 1 : separator_length(at, end, " ");
+
 		last = *at;
-		if (starts_with(at, end, "\xc2\xa0") || starts_with(at, end, "\xe2\x80\xaf"))
-			at += *at == '\xc2' ? 1 : 2;
-		else if (strchr(",. '", last) == NULL)
-			return NULL;
-		if ((last_group = count_digits(++at, end)) == 0)
+		at += gap;
+		if (gap == 0 || (last_group = count_digits(at, end)) == 0)
 			return NULL;
 		separators++;
 	}
@@ -119,7 +137,8 @@ advice_on_number(const Converter *converter, Field field)
 		return last_group != 3 && separators == 1
 				   ? "for a decimal comma, set the option decimal_separator to ','"
 				   : "set the option thousands_separator or decimal_separator, as the file uses them";
-	return separators > 1 || (separators == 1 && last_group == 3)
+	return converter->options->thousands_separator == NULL &&
+				   (separators > 1 || (separators == 1 && last_group == 3))
 			   ? "if the file groups thousands, set the option thousands_separator"
 			   : NULL;
 }

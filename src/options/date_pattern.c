@@ -39,6 +39,10 @@ static const struct
 	{"FF4", {PART_FRACTION, 1, 4}},
 	{"FF5", {PART_FRACTION, 1, 5}},
 	{"FF6", {PART_FRACTION, 1, 6}},
+	{"FF7", {PART_FRACTION, 1, 7}},
+	{"FF8", {PART_FRACTION, 1, 8}},
+	{"FF9", {PART_FRACTION, 1, 9}},
+	{"FF", {PART_FRACTION, 1, 9}},
 	{"A.M.", {PART_MERIDIEM, 4, 4}},
 	{"P.M.", {PART_MERIDIEM, 4, 4}},
 	{"AM", {PART_MERIDIEM, 2, 2}},
@@ -116,7 +120,7 @@ date_pattern_compile(const char *text, const char **problem)
 		{
 			*problem =
 				"The patterns are YYYY, YY, MM, Mon, Month, DD, DDD, Dy, Day, TH, HH24, HH12, "
-				"MI, SS, MS, US, FF1 to FF6, AM, TZH, TZM, OF and TZ. Put other letters in "
+				"MI, SS, MS, US, FF1 to FF9, AM, TZH, TZM, OF and TZ. Put other letters in "
 				"double quotes.";
 			return NULL;
 		}

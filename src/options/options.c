@@ -92,11 +92,16 @@ static const OptionSpec specs[] = {
 	{FIELD(metadata), ON_COLUMN, value_choice, CHOICES("", "file", "line", "offset")},
 };
 
-/* Options of file_fdw, and what takes their place here. */
+/* Options of file_fdw and other readers, and what takes their place here. */
 static const char *const equivalents[][2] = {
 	{"on_error", "To leave dirty records out, SET audit_fdw.data_audit = on, or give the table "
 				 "the option errors_log 'always'."},
 	{"log_verbosity", "To see each reject, name an error table with the option log_errors_into."},
+	{"path", "Name the file with the option location."},
+	{"file", "Name the file with the option location."},
+	{"sep", "Fields are separated by the option delimiter."},
+	{"separator", "Fields are separated by the option delimiter."},
+	{"charset", "Name the file's character set with the option encoding."},
 };
 
 static const OptionSpec *
@@ -125,6 +130,8 @@ hint_for_unknown(const char *name, int scope)
 	List *valid = NIL;
 	const char *nearest;
 
+	if (scope == 0)
+		return "Only servers, foreign tables and columns take options.";
 	for (size_t i = 0; i < lengthof(equivalents); i++)
 		if (strcmp(name, equivalents[i][0]) == 0)
 			return equivalents[i][1];
@@ -136,8 +143,6 @@ hint_for_unknown(const char *name, int scope)
 		if (spec->scope & scope)
 			valid = lappend(valid, pstrdup(spec->name));
 	}
-	if (valid == NIL)
-		return "Only servers, foreign tables and columns take options.";
 	nearest = nearest_spelling(name, valid);
 	return nearest != NULL ? psprintf("Perhaps you meant the option \"%s\".", nearest)
 						   : "The options are listed in audit_fdw's docs/options.md.";

@@ -10,6 +10,7 @@
 #include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
+#include "utils/formatting.h"
 #include "utils/guc.h"
 #include "utils/varlena.h"
 
@@ -35,7 +36,7 @@ const char *
 nearest_spelling(const char *given, List *candidates)
 {
 	int length = (int) strlen(given);
-	int fewest = length / 2 + 1;
+	int fewest = (length + 1) / 2 + 1;
 	const char *nearest = NULL;
 	ListCell *cell;
 
@@ -44,8 +45,9 @@ nearest_spelling(const char *given, List *candidates)
 	foreach(cell, candidates)
 	{
 		const char *candidate = lfirst(cell);
-		int edits =
-			varstr_levenshtein(given, length, candidate, (int) strlen(candidate), 1, 1, 1, true);
+		int size = (int) strlen(candidate);
+		int edits = varstr_levenshtein(asc_tolower(given, length), length,
+									   asc_tolower(candidate, size), size, 1, 1, 1, true);
 
 		if (edits < fewest)
 		{
@@ -54,6 +56,14 @@ nearest_spelling(const char *given, List *candidates)
 		}
 	}
 	return nearest;
+}
+
+static void
+refuse_misspelling(const OptionValue *value, List *spellings, const char *hint)
+{
+	const char *nearest = nearest_spelling(value->text, spellings);
+
+	refuse(value, nearest != NULL ? psprintf("Perhaps you meant \"%s\". %s", nearest, hint) : hint);
 }
 
 void
@@ -68,7 +78,6 @@ value_choice(const OptionValue *value, void *field)
 {
 	StringInfoData hint;
 	List *spellings = NIL;
-	const char *nearest;
 	ListCell *cell;
 
 	for (int i = 0; value->choices[i] != NULL; i++)
@@ -83,14 +92,12 @@ value_choice(const OptionValue *value, void *field)
 		spellings = lappend(spellings, pstrdup(value->choices[i]));
 	}
 	initStringInfo(&hint);
-	if ((nearest = nearest_spelling(value->text, spellings)) != NULL)
-		appendStringInfo(&hint, "Perhaps you meant \"%s\". ", nearest);
 	foreach(cell, spellings)
 		appendStringInfo(&hint, "%s\"%s\"",
 						 cell == list_head(spellings) ? "Valid values are " : ", ",
 						 (char *) lfirst(cell));
 	appendStringInfoChar(&hint, '.');
-	refuse(value, hint.data);
+	refuse_misspelling(value, spellings, hint.data);
 }
 
 void
@@ -200,7 +207,7 @@ value_text_array(const OptionValue *value, void *field)
 	int count;
 	List *strings = NIL;
 
-	if (value->text[strspn(value->text, " ")] != '{')
+	if (value->text[strspn(value->text, " ")] != '{' || strchr(value->text, '}') == NULL)
 		refuse(value, "Give a text array, such as '{NA,n/a}'.");
 	deconstruct_array(
 		DatumGetArrayTypeP(OidInputFunctionCall(F_ARRAY_IN, value->text, TEXTOID, -1)), TEXTOID, -1,
@@ -276,6 +283,7 @@ value_encoding(const OptionValue *value, void *field)
 {
 	FileEncoding *encoding = field;
 	const char *name = value->text;
+	List *names = list_make1("UTF-16");
 
 	if (pg_strncasecmp(name, "utf", 3) == 0)
 	{
@@ -289,9 +297,13 @@ value_encoding(const OptionValue *value, void *field)
 			}
 	}
 	*encoding = (FileEncoding){pg_char_to_encoding(value->text), UTF16_NO};
-	if (encoding->id < 0)
-		refuse(value, "Give an encoding that PostgreSQL knows, such as UTF8, WIN1252 or SJIS, or "
-					  "UTF-16, UTF-16LE or UTF-16BE.");
+	if (encoding->id >= 0)
+		return;
+	for (int id = 0; id < _PG_LAST_ENCODING_; id++)
+		names = lappend(names, pstrdup(pg_encoding_to_char(id)));
+	refuse_misspelling(value, names,
+					   "Give an encoding that PostgreSQL knows, such as UTF8, WIN1252 or SJIS, or "
+					   "UTF-16, UTF-16LE or UTF-16BE.");
 }
 
 void
@@ -324,6 +336,10 @@ value_time_zone(const OptionValue *value, void *field)
 			refuse(value, "Give an offset east of Greenwich, such as '+05:30'.");
 		*(pg_tz **) field = pg_tzset_offset((text[0] == '-' ? 60 : -60) * (hours * 60 + minutes));
 	}
+	else if (strchr(text, '/') == NULL && strpbrk(text, "+-") != NULL &&
+			 strpbrk(text, "123456789") != NULL)
+		refuse(value, "Programs disagree on which way its sign points. Give an offset east of "
+					  "Greenwich alone, such as '+02', or a name such as 'Europe/Berlin'.");
 	else if ((*(pg_tz **) field = pg_tzset(text)) == NULL || !pg_tz_acceptable(*(pg_tz **) field))
 		refuse(value, "Give a name from pg_timezone_names, such as 'Europe/Berlin'.");
 }
@@ -338,6 +354,15 @@ show_text_array(List *strings)
 		accumArrayResult(array, CStringGetTextDatum(lfirst(cell)), false, TEXTOID,
 						 CurrentMemoryContext);
 	return OidOutputFunctionCall(F_ARRAY_OUT, makeArrayResult(array, CurrentMemoryContext));
+}
+
+/* An offset's zone has a name such as "<+02>-02". */
+static const char *
+show_time_zone(pg_tz *zone)
+{
+	const char *name = pg_get_timezone_name(zone);
+
+	return name[0] == '<' ? pnstrdup(name + 1, strcspn(name + 1, ">")) : name;
 }
 
 /* The inverse of a parser; NULL for a field that has not been set. */
@@ -373,6 +398,6 @@ value_show(ValueParser *parser, const char *const *choices, const void *field)
 		return show_text_array(*(List *const *) field);
 	if (parser == value_date_pattern)
 		return (*(DatePattern *const *) field)->text;
-	return parser == value_time_zone ? pg_get_timezone_name(*(pg_tz *const *) field)
+	return parser == value_time_zone ? show_time_zone(*(pg_tz *const *) field)
 									 : *(char *const *) field;
 }

@@ -2,8 +2,8 @@
  * header.c
  *		Finds a file's header, and with it its delimiter.
  *
- * The search passes only over lines that cannot be data of that header's shape, so a data record
- *that happens to look like a header never makes earlier records vanish.
+ * The search passes only over lines that cannot be data of that header's shape, so a data
+ * record that happens to look like a header never makes earlier records vanish.
  */
 #include "postgres.h"
 
@@ -61,7 +61,8 @@ count_fields(const Search *search, const Record *record)
 {
 	return record->nfields -
 		   (search->columns->options->trailing_delimiter && record->nfields > 1 &&
-			record_field(search->records, record->first, record->nfields - 1).length == 0);
+			field_trimmed(record_field(search->records, record->first, record->nfields - 1))
+					.length == 0);
 }
 
 static int
@@ -100,7 +101,8 @@ examine(const Search *search, const Record *record, const char *delimiter, int t
 	}
 	candidate.matching = match_names(search->columns, search->names, fields, nfields);
 	initStringInfo(&buffer);
-	(void) transcode_anyhow(search->segment->transcoder, &text, &buffer, BAD_BYTES_REPLACED);
+	candidate.matching.is_garbled =
+		!transcode_anyhow(search->segment->transcoder, &text, &buffer, BAD_BYTES_REPLACED);
 	candidate.text = pnstrdup(text.text, text.length);
 	return candidate;
 }

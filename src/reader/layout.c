@@ -94,6 +94,18 @@ list_name(StringInfo list, int *count, const char *name)
 		appendStringInfoString(list, ", ...");
 }
 
+static const char *
+hint_on_mismatch(const Columns *columns, const Matching *matching)
+{
+	if (matching->is_garbled)
+		return "The header has invalid bytes: set the option encoding to the file's, such as "
+			   "WIN1252.";
+	if (matching->nfields == 1 && columns->count_in_file > 1)
+		return "Check the options delimiter and skip_lines.";
+	return "Give a renamed column the option header_name, or an absent one the option optional. "
+		   "To take columns by position, set the option header to 'skip'.";
+}
+
 static void
 report_mismatch(const Columns *columns, const Matching *matching, const char *file_name)
 {
@@ -116,18 +128,13 @@ report_mismatch(const Columns *columns, const Matching *matching, const char *fi
 		if (!taken[i])
 			list_name(&unmatched, &nunmatched, matching->fields[i].text);
 
-	ereport(
-		ERROR, errcode(ERRCODE_BAD_COPY_FILE_FORMAT),
-		errmsg("header of file \"%s\" does not name %s", file_name, missing.data),
-		nunmatched > 0 && columns->all_are_visible
-			? errdetail("Its names that match no column are %s.", unmatched.data)
-			: errdetail("It has %d fields, of which %d match no column.", matching->nfields,
-						nunmatched),
-		errhint("%s",
-				matching->nfields == 1 && columns->count_in_file > 1
-					? "Check the options delimiter and skip_lines."
-					: "Give a renamed column the option header_name, or an absent one the option "
-					  "optional. To take columns by position, set the option header to 'skip'."));
+	ereport(ERROR, errcode(ERRCODE_BAD_COPY_FILE_FORMAT),
+			errmsg("header of file \"%s\" does not name %s", file_name, missing.data),
+			nunmatched > 0 && columns->all_are_visible
+				? errdetail("Its names that match no column are %s.", unmatched.data)
+				: errdetail("It names %d of the table's %d columns.", matching->named,
+							columns->count_in_file),
+			errhint("%s", hint_on_mismatch(columns, matching)));
 }
 
 static bool
@@ -139,9 +146,21 @@ names_are_in_position(const Columns *columns, const Matching *matching)
 	return matching->nfields == columns->count_in_file;
 }
 
+static bool
+has_only_numbers(const Layout *layout)
+{
+	for (const HeaderName *name = layout->names; name < layout->names + layout->nfields; name++)
+		if (name->key[strspn(name->key, "0123456789")] != '\0')
+			return false;
+	return true;
+}
+
 static void
 note_name_starts(Layout *layout)
 {
+	/* A line that repeats a header such as "0,1,2" may well be a record. */
+	if (has_only_numbers(layout))
+		return;
 	for (int byte = 0; byte < 256; byte++)
 		layout->starts_name[byte] = byte >= 0x80 || !isalnum(byte);
 	for (int i = 0; i < layout->nfields; i++)

@@ -30,6 +30,7 @@ typedef struct Matching
 	int named;
 	int missing;		 /* columns that are neither named nor optional */
 	const char *doubled; /* a column that two fields name equally well */
+	bool is_garbled;	 /* the record is not valid in the file's encoding */
 } Matching;
 
 typedef enum Repetition

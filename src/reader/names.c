@@ -7,6 +7,7 @@
 #include <locale.h>
 #include <wctype.h>
 
+#include "catalog/namespace.h"
 #include "common/string.h"
 #include "mb/pg_wchar.h"
 
@@ -29,16 +30,37 @@ fold(pg_wchar character)
 	return iswalnum_l(character, unicode) ? towlower_l(character, unicode) : 0;
 }
 
+/* NULL if the text has no equivalent in UTF-8. */
+static const char *
+in_utf8(const char *text)
+{
+	int encoding = GetDatabaseEncoding();
+	int length = (int) strlen(text);
+	int size = length * MAX_CONVERSION_GROWTH + 1;
+	Oid conversion;
+	uint8 *utf8;
+
+	if (encoding == PG_UTF8 || pg_is_ascii(text))
+		return text;
+	if (!OidIsValid(conversion = FindDefaultConversionProc(encoding, PG_UTF8)))
+		return NULL;
+	utf8 = palloc(size);
+	return pg_do_encoding_conversion_buf(conversion, encoding, PG_UTF8,
+										 (uint8 *) unconstify(char *, text), length, utf8, size,
+										 true) == length
+			   ? (char *) utf8
+			   : NULL;
+}
+
 static char *
 key_of(const char *text)
 {
-	const uint8 *next = (const uint8 *) text;
-	bool is_utf8 = GetDatabaseEncoding() != PG_SQL_ASCII;
+	const char *utf8 = in_utf8(text);
+	bool is_utf8 = utf8 != NULL;
+	const uint8 *next = (const uint8 *) (is_utf8 ? utf8 : text);
 	uint8 *key;
 	uint8 *out;
 
-	if (is_utf8 && !pg_is_ascii(text))
-		next = (const uint8 *) pg_server_to_any(text, (int) strlen(text), PG_UTF8);
 	out = key = palloc(2 * strlen((const char *) next) + 1);
 	while (*next != '\0')
 	{

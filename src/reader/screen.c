@@ -6,6 +6,7 @@
 
 #include "utils/memutils.h"
 
+#include "convert/advice.h"
 #include "reader/screen.h"
 
 typedef struct Screen
@@ -24,44 +25,6 @@ add_row(const Screen *screen, int index, int nfields)
 	batch->has_short_rows |= nfields < screen->layout->nfields;
 }
 
-static int
-count_bytes(Field text, char byte)
-{
-	int count = 0;
-
-	for (int i = 0; i < Min(text.length, MAX_FIELDS); i++)
-		count += text.text[i] == byte;
-	return count;
-}
-
-static const char *
-advice_on_delimiter(const Screen *screen, const Record *record)
-{
-	static const struct
-	{
-		char delimiter;
-		const char *advice;
-	} others[] = {
-		{',', "the delimiter seems to be a comma: set the option delimiter to ','"},
-		{';', "the delimiter seems to be a semicolon: set the option delimiter to ';'"},
-		{'\t', "the delimiter seems to be a tab: set the option delimiter to E'\\t'"},
-		{'|', "the delimiter seems to be a bar: set the option delimiter to '|'"},
-		{'\1', "the delimiter seems to be Ctrl-A: set the option format to 'hive'"},
-	};
-	Field text = record_text(&screen->batch->records, record);
-	int expected = screen->layout->nfields;
-
-	for (size_t i = 0; i < lengthof(others) && expected > 1; i++)
-	{
-		int found = count_bytes(text, others[i].delimiter);
-
-		if (others[i].delimiter != screen->batch->dialect->delimiter[0] &&
-			(found == expected - 1 || (found >= expected && record->nfields == 1)))
-			return others[i].advice;
-	}
-	return NULL;
-}
-
 static Fault
 shape_fault(const Screen *screen, const Record *record)
 {
@@ -78,7 +41,7 @@ shape_fault(const Screen *screen, const Record *record)
 			break;
 		case RECORD_TEXT_AFTER_QUOTE:
 			fault.message = "quoted field is not closed, or has text after its closing quote";
-			fault.advice = advice_on_delimiter(screen, record);
+			fault.advice = advice_on_delimiter(screen->batch, record, screen->layout->nfields);
 			if (fault.advice == NULL && screen->batch->dialect->escape != '\\' &&
 				memmem(record_text(&screen->batch->records, record).text,
 					   record_text(&screen->batch->records, record).length, "\\\"", 2) != NULL)
@@ -116,7 +79,7 @@ count_fault(const Screen *screen, const Record *record, int nfields)
 		record_field(&screen->batch->records, record->first, expected).length == 0)
 		fault.advice = "if records end with a delimiter, set the option trailing_delimiter";
 	else
-		fault.advice = advice_on_delimiter(screen, record);
+		fault.advice = advice_on_delimiter(screen->batch, record, screen->layout->nfields);
 	return fault;
 }
 
@@ -285,8 +248,7 @@ screen_records(Batch *batch, const Layout *layout, const Options *options)
 	Row *rows = batch->rows;
 	int nrows = 0;
 
-	/* An ordinary record has the right number of fields, and is neither blank nor the header again.
-	 */
+	/* An ordinary record has the right field count, and is neither blank nor the header again. */
 	for (int index = 0; index < count; index++)
 	{
 		const Record *record = &records->records[index];

@@ -60,7 +60,7 @@ start(Segment *segment, Stream *stream, int encoding)
 	Transcoder **transcoder = &segment->transcoders[encoding != options->encoding.id];
 	Dialect *dialect = &segment->dialect;
 
-	if (*transcoder == NULL || (*transcoder)->encoding != encoding)
+	if (*transcoder == NULL || ((*transcoder)->encoding != encoding && encoding != PG_SQL_ASCII))
 	{
 		MemoryContext caller = MemoryContextSwitchTo(segment->scan_memory);
 
@@ -68,6 +68,7 @@ start(Segment *segment, Stream *stream, int encoding)
 		MemoryContextSwitchTo(caller);
 	}
 	segment->transcoder = *transcoder;
+	segment->transcoder->from_utf16 = segment->is_utf16;
 	encoding = segment->transcoder->encoding;
 
 	*dialect = (Dialect){
@@ -105,10 +106,13 @@ segment_open_stream(Segment *segment, const SourceFile *file, ChangeRule rule)
 	caller = MemoryContextSwitchTo(segment->memory);
 	stream = file->is_program ? program_open(file->path) : file_open(file, rule);
 	stream = decompressor_open(stream, options->compression);
-	if ((segment->is_utf16 = options->encoding.utf16 != UTF16_NO))
+	refuse_other_formats(stream);
+	segment->is_utf16 =
+		options->encoding.utf16 != UTF16_NO && !stream_starts_with(stream, BYTE_ORDER_MARK, 3);
+	if (segment->is_utf16)
 		stream = utf16_open(stream, options->encoding.utf16);
 	else
-		refuse_other_formats(stream);
+		refuse_utf16(stream);
 	segment->is_splittable = stream->seek != NULL && options->skip_footer == 0;
 
 	/* The mark says what the file is in, whatever the table's other files are. */

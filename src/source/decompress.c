@@ -56,28 +56,50 @@ report_damage(const Decompressor *decompressor, const char *damage, const char *
 }
 
 #ifdef HAVE_ISAL
+/* isal_inflate() would forget a header's flags if the input ended in the middle of it. */
+typedef struct Inflater
+{
+	struct inflate_state state;
+	struct isal_gzip_header header;
+	bool in_header;
+} Inflater;
+
+static Inflater *
+gzip_start_member(Inflater *inflater)
+{
+	isal_inflate_reset(&inflater->state);
+	isal_gzip_header_init(&inflater->header);
+	inflater->state.crc_flag = ISAL_GZIP_NO_HDR_VER;
+	inflater->in_header = true;
+	return inflater;
+}
+
 static void *
 gzip_create(void)
 {
-	struct inflate_state *state = palloc(sizeof(struct inflate_state));
+	Inflater *inflater = palloc(sizeof(Inflater));
 
-	isal_inflate_init(state);
-	return state;
+	isal_inflate_init(&inflater->state);
+	return gzip_start_member(inflater);
 }
 
 static bool
 gzip_inflate(Decompressor *decompressor, char *output, size_t *size)
 {
-	struct inflate_state *state = decompressor->state;
+	Inflater *inflater = decompressor->state;
+	struct inflate_state *state = &inflater->state;
+	int result = ISAL_DECOMP_OK;
 
 	if (decompressor->between_members)
-		isal_inflate_reset(state);
-	state->crc_flag = ISAL_GZIP;
+		gzip_start_member(inflater);
 	state->next_in = (uint8 *) decompressor->next;
 	state->avail_in = decompressor->end - decompressor->next;
 	state->next_out = (uint8 *) output;
 	state->avail_out = *size;
-	if (isal_inflate(state) != ISAL_DECOMP_OK)
+	if (inflater->in_header)
+		result = isal_read_gzip_header(state, &inflater->header);
+	inflater->in_header = result == ISAL_END_INPUT;
+	if (!inflater->in_header && (result != ISAL_DECOMP_OK || isal_inflate(state) != ISAL_DECOMP_OK))
 		report_damage(decompressor, "corrupt", NULL);
 	decompressor->next = (char *) state->next_in;
 	*size -= state->avail_out;

@@ -21,6 +21,7 @@ typedef struct Lister
 	int capacity;
 	int root_length;
 	int problem_level; /* ERROR, or a level that passes over what can't be listed */
+	bool is_lost;	   /* in a loop of links */
 } Lister;
 
 static void add_path(Lister *lister, char *path, int depth);
@@ -72,7 +73,8 @@ add_paths(Lister *lister, List *paths, int depth)
 
 	list_sort(paths, compare_paths);
 	foreach(cell, paths)
-		add_path(lister, lfirst(cell), depth);
+		if (!lister->is_lost)
+			add_path(lister, lfirst(cell), depth);
 	list_free(paths);
 }
 
@@ -101,7 +103,7 @@ add_path(Lister *lister, char *path, int depth)
 				errmsg("could not read \"%s\": %m", path),
 				errhint("The location is read on the database server, as the user that runs "
 						"PostgreSQL."));
-	else if (depth > MAX_DEPTH)
+	else if ((lister->is_lost = depth > MAX_DEPTH))
 		ereport(lister->problem_level, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 				errmsg("\"%s\" is more than %d directories deep", path, MAX_DEPTH),
 				errhint("Look for a symbolic link that points to a directory above it."));
@@ -183,6 +185,10 @@ list_source(const Options *options, int problem_level)
 		add_file(&lister, (SourceFile){.path = pstrdup(options->program), .is_program = true});
 		return lister.listing;
 	}
+	if (!is_absolute_path(options->location) && strstr(options->location, "://") != NULL)
+		ereport(problem_level, errcode(ERRCODE_UNDEFINED_FILE),
+				errmsg("location \"%s\" is not a path on the database server", options->location),
+				errhint("Give a path, or fetch the file with a command in the option program."));
 	path = is_absolute_path(options->location) ? pstrdup(options->location)
 											   : psprintf("%s/%s", DataDir, options->location);
 	/* One spelling per file, since the load history knows files by their paths. */

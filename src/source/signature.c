@@ -6,9 +6,11 @@
 
 #include "source/stream.h"
 
+#define BYTES_EXAMINED 16
+#define TAR_MAGIC_OFFSET 257
+
 #define MAGIC(bytes) bytes, sizeof(bytes) - 1
 #define EXPORT_IT "Export it as CSV."
-#define DECLARE_UTF16 "Set the option encoding to 'UTF-16'."
 #define CONVERT_UTF32 "Convert it to UTF-8, for instance with iconv."
 #define DECOMPRESS_IT "Set the option compression to 'auto', and compress a file only once."
 
@@ -18,6 +20,7 @@ typedef struct Signature
 	int length;
 	const char *format;
 	const char *advice;
+	bool may_be_text; /* the magic number counts only if binary data follows */
 } Signature;
 
 static const Signature signatures[] = {
@@ -31,8 +34,15 @@ static const Signature signatures[] = {
 	 "Read it with the option program 'xz -dc ...', or use gzip, zstd or lz4."},
 	{MAGIC("7z\xbc\xaf"), "a 7z archive", "Unpack it."},
 	{MAGIC("\x02\x21\x4c\x18"), "in lz4's legacy format", "Compress it again without lz4's -l."},
-	{MAGIC("PAR1\x15"), "a Parquet file", EXPORT_IT},
-	{MAGIC("Obj\1"), "an Avro file", EXPORT_IT},
+	{MAGIC("BZh"), "compressed with bzip2",
+	 "Read it with the option program 'bzip2 -dc ...', or use gzip, zstd or lz4.", true},
+	{MAGIC("\xff\6\0\0sNaPpY"), "compressed with Snappy", "Use gzip, zstd or lz4."},
+	{MAGIC("PAR1"), "a Parquet file", EXPORT_IT, true},
+	{MAGIC("ORC"), "an ORC file", EXPORT_IT, true},
+	{MAGIC("Obj\1"), "an Avro file", EXPORT_IT, true},
+	{MAGIC("ARROW1\0"), "an Arrow file", EXPORT_IT},
+	{MAGIC("SEQ\6"), "a Hadoop sequence file", EXPORT_IT},
+	{MAGIC("SQLite format 3\0"), "an SQLite database", EXPORT_IT},
 	{MAGIC("%PDF-"), "a PDF document", EXPORT_IT},
 	{MAGIC("PGCOPY\n\xff"), "in COPY's binary format", EXPORT_IT},
 	{MAGIC("\x1f\x8b"), "compressed with gzip", DECOMPRESS_IT},
@@ -40,8 +50,6 @@ static const Signature signatures[] = {
 	{MAGIC("\x04\x22\x4d\x18"), "compressed with lz4", DECOMPRESS_IT},
 	{MAGIC("\xff\xfe\0\0"), "in UTF-32", CONVERT_UTF32},
 	{MAGIC("\0\0\xfe\xff"), "in UTF-32", CONVERT_UTF32},
-	{MAGIC("\xff\xfe"), "in UTF-16", DECLARE_UTF16},
-	{MAGIC("\xfe\xff"), "in UTF-16", DECLARE_UTF16},
 };
 
 static void
@@ -51,27 +59,46 @@ refuse(const Stream *stream, const char *format, const char *advice)
 			errmsg("file \"%s\" is %s", stream->name, format), errhint("%s", advice));
 }
 
-/* Latin text in UTF-16 has a zero in every other byte. */
+/* Whether the bytes after a magic number hold a control character that no dialect uses. */
 static bool
-alternates_with_zeros(const Stream *stream)
+goes_on_in_binary(const Stream *stream, int start)
 {
-	int zeros[2] = {0, 0};
-
-	for (int i = 0; i < stream->peeked_length; i++)
-		zeros[i % 2] += stream->peeked[i] == '\0';
-	return Min(zeros[0], zeros[1]) == 0 && zeros[0] + zeros[1] >= Max(3, stream->peeked_length / 3);
+	for (int i = start; i < Min(stream->peeked_length, BYTES_EXAMINED); i++)
+		if ((uint8) stream->peeked[i] < ' ' && memchr("\t\n\r\1", stream->peeked[i], 4) == NULL)
+			return true;
+	/* bzip2 marks its first block in letters. */
+	return stream->peeked_length >= 10 && memcmp(stream->peeked + 4, "1AY&SY", 6) == 0;
 }
 
 void
 refuse_other_formats(Stream *stream)
 {
 	for (const Signature *known = signatures; known < signatures + lengthof(signatures); known++)
-		if (stream_starts_with(stream, known->magic, known->length))
+		if (stream_starts_with(stream, known->magic, known->length) &&
+			(!known->may_be_text || goes_on_in_binary(stream, known->length)))
 			refuse(stream, known->format, known->advice);
-	if (stream_starts_with(stream, MAGIC("BZh")) && stream->peeked_length >= 10 &&
-		(memcmp(stream->peeked + 4, "1AY&SY", 6) == 0 || stream->peeked[4] == '\x17'))
-		refuse(stream, "compressed with bzip2",
-			   "Read it with the option program 'bzip2 -dc ...', or use gzip, zstd or lz4.");
-	if (alternates_with_zeros(stream))
-		refuse(stream, "in UTF-16", DECLARE_UTF16);
+	if (stream->peeked_length == STREAM_PEEK_SIZE &&
+		memcmp(stream->peeked + TAR_MAGIC_OFFSET - 1, MAGIC("\0ustar")) == 0)
+		refuse(stream, "a tar archive",
+			   "Unpack it, or read it with the option program 'tar -xOf ...'.");
+}
+
+/* Latin text in UTF-16 has a zero in every other byte. */
+static bool
+alternates_with_zeros(const Stream *stream)
+{
+	int length = Min(stream->peeked_length, BYTES_EXAMINED);
+	int zeros[2] = {0, 0};
+
+	for (int i = 0; i < length; i++)
+		zeros[i % 2] += stream->peeked[i] == '\0';
+	return Min(zeros[0], zeros[1]) == 0 && zeros[0] + zeros[1] >= Max(3, length / 3);
+}
+
+void
+refuse_utf16(Stream *stream)
+{
+	if (stream_starts_with(stream, MAGIC("\xff\xfe")) ||
+		stream_starts_with(stream, MAGIC("\xfe\xff")) || alternates_with_zeros(stream))
+		refuse(stream, "in UTF-16", "Set the option encoding to 'UTF-16'.");
 }

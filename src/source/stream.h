@@ -3,8 +3,8 @@
  *		A source of bytes: a file, a program, or a decoder on top of another stream.
  *
  * A stream holds descriptors, processes and libraries' memory for as long as the memory context
- *that it was opened in. Resource owners would not do: a cursor outlives the subtransaction that
- *fetched from it.
+ * that it was opened in. Resource owners would not do: a cursor outlives the subtransaction that
+ * fetched from it.
  */
 #ifndef AUDIT_FDW_STREAM_H
 #define AUDIT_FDW_STREAM_H
@@ -12,7 +12,8 @@
 #include "options/options.h"
 #include "source/listing.h"
 
-#define STREAM_PEEK_SIZE 16
+/* Enough for a tar archive's magic number. */
+#define STREAM_PEEK_SIZE 272
 
 typedef struct Stream Stream;
 
@@ -50,5 +51,6 @@ extern Stream *decompressor_open(Stream *input, Compression compression);
 extern Stream *utf16_open(Stream *input, Utf16 byte_order);
 extern int64 utf16_length(const char *utf8, int length);
 extern void refuse_other_formats(Stream *stream);
+extern void refuse_utf16(Stream *stream);
 
 #endif

@@ -1,0 +1,16 @@
+/*
+ * advice.h
+ *		Names the option that would make a dirty record good.
+ */
+#ifndef AUDIT_FDW_ADVICE_H
+#define AUDIT_FDW_ADVICE_H
+
+#include "convert/converter.h"
+
+/* Each returns a constant, or NULL. */
+extern const char *advice_on_delimiter(const Batch *batch, const Record *record, int expected);
+extern const char *advice_on_null(const Converter *converter, Field field);
+extern const char *advice_on_value(const Converter *converter, const Batch *batch, int row,
+								   Field text);
+
+#endif
