@@ -48,19 +48,20 @@ try_input_function(FmgrInfo *input, char *text, Oid parameter, int32 typmod, Dat
 #define schema_aclcheck(schema, role, mode) object_aclcheck(NamespaceRelationId, schema, role, mode)
 #define function_aclcheck(function, role, mode)                                                    \
 	object_aclcheck(ProcedureRelationId, function, role, mode)
-#define insert_index_tuples(relation, slot, estate, tolerant, conflict)                            \
-	ExecInsertIndexTuples(relation, slot, estate, false, tolerant, conflict, NIL, false)
+#define insert_index_tuples(relation, slot, estate)                                                \
+	ExecInsertIndexTuples(relation, slot, estate, false, true, NULL, NIL, false)
 #define root_to_child_map(relation, estate) ExecGetRootToChildMap(relation, estate)
 #else
 #define schema_aclcheck(schema, role, mode) pg_namespace_aclcheck(schema, role, mode)
 #define function_aclcheck(function, role, mode) pg_proc_aclcheck(function, role, mode)
-#define insert_index_tuples(relation, slot, estate, tolerant, conflict)                            \
-	ExecInsertIndexTuples(relation, slot, estate, false, tolerant, conflict, NIL)
+#define insert_index_tuples(relation, slot, estate)                                                \
+	ExecInsertIndexTuples(relation, slot, estate, false, true, NULL, NIL)
 #define root_to_child_map(relation, estate) ((relation)->ri_RootToPartitionMap)
 #endif
 
 #if PG_VERSION_NUM >= 170000
 #define SUBTRANSACTIONS_WORK_IN_PARALLEL_MODE true
+#define PROGRESS_OF_REJECTS PROGRESS_COPY_TUPLES_SKIPPED
 #define lock_is_held(tag, mode) LockHeldByMe(tag, mode, false)
 #define known_not_null(rel) ((rel)->notnullattnums)
 #define forget_not_null(rel) ((rel)->notnullattnums = NULL)
@@ -68,6 +69,7 @@ try_input_function(FmgrInfo *input, char *text, Oid parameter, int32 typmod, Dat
 	adjust_appendrel_attrs_multilevel(root, clause, rel, (rel)->top_parent)
 #else
 #define SUBTRANSACTIONS_WORK_IN_PARALLEL_MODE false
+#define PROGRESS_OF_REJECTS PROGRESS_COPY_TUPLES_EXCLUDED
 #define lock_is_held(tag, mode) LockHeldByMe(tag, mode)
 #define known_not_null(rel) ((Bitmapset *) NULL)
 #define forget_not_null(rel) ((void) 0)
@@ -79,15 +81,18 @@ try_input_function(FmgrInfo *input, char *text, Oid parameter, int32 typmod, Dat
 #define EXECUTOR_RUN_ARGUMENTS query, direction, count
 #define run_to_completion(query) ExecutorRun(query, ForwardScanDirection, 0)
 #define check_is_enforced(check) ((check)->ccenforced)
-#define index_constraints_hold(relation, slot, estate, conflict)                                   \
-	ExecCheckIndexConstraints(relation, slot, estate, conflict, &(ItemPointerData){0}, NIL)
+#define foreign_key_has_period(constraint) ((constraint)->conperiod)
+#define index_constraints_hold(relation, slot, estate, indexes)                                    \
+	ExecCheckIndexConstraints(relation, slot, estate, &(ItemPointerData){0},                       \
+							  &(ItemPointerData){0}, indexes)
 #else
 #define EXECUTOR_RUN_PARAMETERS QueryDesc *query, ScanDirection direction, uint64 count, bool once
 #define EXECUTOR_RUN_ARGUMENTS query, direction, count, once
 #define run_to_completion(query) ExecutorRun(query, ForwardScanDirection, 0, true)
 #define check_is_enforced(check) true
-#define index_constraints_hold(relation, slot, estate, conflict)                                   \
-	ExecCheckIndexConstraints(relation, slot, estate, conflict, NIL)
+#define foreign_key_has_period(constraint) false
+#define index_constraints_hold(relation, slot, estate, indexes)                                    \
+	ExecCheckIndexConstraints(relation, slot, estate, &(ItemPointerData){0}, indexes)
 #define expand_generated_columns_in_expr(node, relation, index) (node)
 #endif
 

@@ -93,6 +93,18 @@ reader_needs_subtransactions(const Reader *reader)
 	return reader->rules.evaluator.needs_subtransactions;
 }
 
+/* Allocates what only a reader that runs needs. */
+void
+reader_prepare(Reader *reader)
+{
+	MemoryContext caller = MemoryContextSwitchTo(reader->memory);
+
+	reader->names = column_names(&reader->columns);
+	segment_init(&reader->segment, reader->options);
+	batch_init(&reader->batch);
+	MemoryContextSwitchTo(caller);
+}
+
 /* Lists the files, and gets ready to read them. It may be called again. */
 const Listing *
 reader_start(Reader *reader)
@@ -101,13 +113,8 @@ reader_start(Reader *reader)
 
 	if (reader->pass == NULL)
 	{
-		MemoryContext caller = MemoryContextSwitchTo(reader->memory);
-
-		reader->names = column_names(&reader->columns);
-		segment_init(&reader->segment, reader->options);
-		batch_init(&reader->batch);
+		reader_prepare(reader);
 		reader->pass = ledger_begin_pass(reader->ledger);
-		MemoryContextSwitchTo(caller);
 	}
 	return listing;
 }

@@ -20,6 +20,7 @@ typedef struct Request
 
 extern Reader *reader_make(const Request *request);
 extern bool reader_needs_subtransactions(const Reader *reader);
+extern void reader_prepare(Reader *reader);
 extern void reader_rewind(Reader *reader);
 extern void reader_end(Reader *reader);
 

@@ -51,7 +51,8 @@ typedef struct Reader
 
 	/* the batch in hand */
 	Batch batch;
-	int admitted; /* records that count; reading ends after them if there is a trip */
+	const RejectFacts *places; /* by record, if they do not come from the open file */
+	int admitted;			   /* records that count; reading ends after them if there is a trip */
 	Trip trip;
 	int settled; /* records that have been counted and logged */
 	bool is_concluded;
@@ -74,6 +75,8 @@ record_place(Reader *reader, const Record *record)
 {
 	const Records *records = &reader->batch.records;
 
+	if (reader->places != NULL)
+		return reader->places[record - records->records];
 	return (RejectFacts){
 		.line = records->start.line + record->line,
 		.offset = segment_file_offset(&reader->segment, records, record_start(records, record)),

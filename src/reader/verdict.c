@@ -45,20 +45,28 @@ verdict_admit(Reader *reader)
 	reader->is_concluded = false;
 }
 
-static void
-append_message(StringInfo out, const Reader *reader, int64 line, const Fault *fault, bool reveal)
+/* NULL if the fault is not about one column. */
+const char *
+fault_column_name(const Reader *reader, const Fault *fault)
 {
+	return fault->column > 0 ? reader->ledger->column_names[fault->column - 1]
+							 : fault->target_column;
+}
+
+void
+append_fault_message(StringInfo out, const Reader *reader, int64 line, const Fault *fault,
+					 bool reveal)
+{
+	const char *column = fault_column_name(reader, fault);
 	char digits[MAXINT8LEN + 1];
 
 	appendStringInfoString(out, "line ");
 	appendBinaryStringInfo(out, digits, pg_lltoa(line, digits));
-	if (fault->column > 0)
+	if (column != NULL)
 	{
 		appendStringInfoString(out, ", column ");
-		appendStringInfoString(out, reader->ledger->column_names[fault->column - 1]);
+		appendStringInfoString(out, column);
 	}
-	else if (fault->target_column != NULL)
-		appendStringInfo(out, ", column %s", fault->target_column);
 	appendStringInfoString(out, ": ");
 	appendStringInfoString(out,
 						   reveal && fault->revealing != NULL ? fault->revealing : fault->message);
@@ -73,8 +81,7 @@ append_message(StringInfo out, const Reader *reader, int64 line, const Fault *fa
 void
 reject_describe(const Reader *reader, Reject *reject, const Fault *fault, StringInfo buffer)
 {
-	const char *column =
-		fault->column > 0 ? reader->ledger->column_names[fault->column - 1] : fault->target_column;
+	const char *column = fault_column_name(reader, fault);
 
 	reject->facts.kind = fault->kind;
 	reject->facts.sqlstate = fault->sqlstate;
@@ -82,7 +89,7 @@ reject_describe(const Reader *reader, Reject *reject, const Fault *fault, String
 	if (!ledger_wants_texts(reader->ledger))
 		return;
 	resetStringInfo(buffer);
-	append_message(buffer, reader, reject->facts.line, fault, reader->reveals);
+	append_fault_message(buffer, reader, reject->facts.line, fault, reader->reveals);
 	reject->texts[REJECT_MESSAGE] = (Field){buffer->data, buffer->len};
 	reject->texts[REJECT_COLUMN] = column != NULL ? field_of_string(column) : (Field){NULL, 0};
 }
@@ -116,7 +123,7 @@ message_for_user(Reader *reader, int index)
 	StringInfoData message;
 
 	initStringInfo(&message);
-	append_message(
+	append_fault_message(
 		&message, reader, record_place(reader, &reader->batch.records.records[index]).line, fault,
 		column_is_visible(&reader->columns, fault->kind == FAULT_CONSTRAINT ? 0 : fault->column));
 	return message.data;
@@ -219,6 +226,19 @@ verdict_is_error(const Reader *reader)
 		   (reader->trip != TRIP_LIMIT || reader->options->on_reject_limit == LIMIT_IS_ERROR);
 }
 
+static int64
+end_of_admitted(Reader *reader)
+{
+	const Records *records = &reader->batch.records;
+	const Record *next = &records->records[reader->admitted];
+
+	/* How much of an overlong line has been passed depends on the size of the block. */
+	if (reader->trip != TRIP_NONE && reader->admitted > 0 && next[-1].shape == RECORD_TOO_LONG)
+		return segment_file_offset(&reader->segment, records, record_end(records, next - 1));
+	return reader->admitted < records->count ? record_place(reader, next).offset
+											 : reader->segment.file_offset;
+}
+
 /* Once all admitted records have been counted: adds their bytes, and says if the file ends here. */
 void
 verdict_set_status(Reader *reader)
@@ -228,10 +248,7 @@ verdict_set_status(Reader *reader)
 	const Window *window = &segment->window;
 	Tally *tally = reader->tally;
 
-	tally->bytes -= segment->block_file_offset;
-	tally->bytes += reader->admitted < records->count
-						? record_place(reader, &records->records[reader->admitted]).offset
-						: segment->file_offset;
+	tally->bytes += end_of_admitted(reader) - segment->block_file_offset;
 	if (segment->at_end && reader->admitted == records->count && window->footer_lines > 0)
 	{
 		int length = window->filled - window->visible;
@@ -258,18 +275,18 @@ hint_at_error_table(const Reader *reader)
 }
 
 static void
-announce_limit(Reader *reader, const Tally *tally)
+announce_limit(Reader *reader, const Tally *tally, const char *file_name)
 {
 	const RejectLimit *limit = &reader->options->reject_limit;
+	bool is_error = reader->options->on_reject_limit == LIMIT_IS_ERROR;
 	char *amount = limit->unit == LIMIT_IN_ROWS ? psprintf("%lld %s", (long long) limit->rows,
 														   limit->rows == 1 ? "row" : "rows")
 												: psprintf("%g percent", limit->percent);
 
-	ereport(verdict_is_error(reader) ? ERROR : WARNING, errcode(ERRCODE_DATA_EXCEPTION),
+	ereport(is_error ? ERROR : WARNING, errcode(ERRCODE_DATA_EXCEPTION),
 			errmsg("reject limit of %s exceeded%s", amount,
-				   verdict_is_error(reader)
-					   ? ""
-					   : psprintf(": stopped reading file \"%s\"", reader->file_name.text)),
+				   verdict_is_error(reader) ? ""
+											: psprintf(": stopped reading file \"%s\"", file_name)),
 			errdetail("%lld of the %lld records read were rejected.", (long long) tally->rejected,
 					  (long long) tally->read),
 			hint_at_error_table(reader));
@@ -304,7 +321,36 @@ verdict_announce(Reader *reader, const Tally *tally)
 					"encoding and header. To read on regardless, set initial_reject_limit to '0'."));
 			break;
 		case TRIP_LIMIT:
-			announce_limit(reader, tally);
+			announce_limit(reader, tally, reader->file_name.text);
 			break;
+	}
+}
+
+/* Rejects a record that has been counted as valid, in a file that has been read to its end. */
+void
+verdict_reject_late(Reader *reader, Reject *reject, const Fault *fault)
+{
+	Tally *tally = &reader->pass->tallies[reject->facts.file];
+	StringInfo message = &reader->batch.buffers[1];
+	const char *file_name = reject->texts[REJECT_FILE].text;
+
+	if (tally->status == FILE_STOPPED)
+		return;
+	tally->rejected++;
+	reject_describe(reader, reject, fault, message);
+	ledger_reject(reader->ledger, reject);
+	if (reader->policy.on_dirty == DIRTY_IS_ERROR)
+	{
+		resetStringInfo(message);
+		append_fault_message(message, reader, reject->facts.line, fault, false);
+		ereport(ERROR, errcode(fault->sqlstate), errmsg("%s", message->data),
+				errdetail("The record is in file \"%s\".", file_name),
+				errhint("%s", reader->strict_hint));
+	}
+	if (tally_is_over_limit(tally, reader->options))
+	{
+		tally->status =
+			reader->options->on_reject_limit == LIMIT_IS_ERROR ? FILE_OVER_LIMIT : FILE_STOPPED;
+		announce_limit(reader, tally, file_name);
 	}
 }

@@ -1,0 +1,12 @@
+/*
+ * source_table.h
+ *		Opens the foreign table that a function is to read.
+ */
+#ifndef AUDIT_FDW_SOURCE_TABLE_H
+#define AUDIT_FDW_SOURCE_TABLE_H
+
+#include "utils/rel.h"
+
+extern Relation source_table_open(Oid relid);
+
+#endif
