@@ -42,10 +42,10 @@ typedef struct Load
 	Tally progress;
 } Load;
 
-/* A subtransaction's abort ends the report, so it may have to start again. */
 static void
-report_progress(const Load *load, const Tally *file)
+report_progress(const Load *load)
 {
+	const Tally *file = load->reader->file_is_open ? load->reader->tally : &(Tally){0};
 	static const int parameters[] = {PROGRESS_COPY_COMMAND,			 PROGRESS_COPY_TYPE,
 									 PROGRESS_COPY_BYTES_TOTAL,		 PROGRESS_COPY_BYTES_PROCESSED,
 									 PROGRESS_COPY_TUPLES_PROCESSED, PROGRESS_OF_REJECTS};
@@ -60,6 +60,14 @@ report_progress(const Load *load, const Tally *file)
 	if (MyBEEntry != NULL && MyBEEntry->st_progress_command != PROGRESS_COMMAND_COPY)
 		pgstat_progress_start_command(PROGRESS_COMMAND_COPY, load->target_relid);
 	pgstat_progress_update_multi_param(lengthof(parameters), parameters, values);
+}
+
+/* The abort of any subtransaction, a trigger's too, ends the report. */
+static void
+resume_progress(SubXactEvent event, SubTransactionId self, SubTransactionId parent, void *load)
+{
+	if (event == SUBXACT_EVENT_ABORT_SUB)
+		report_progress(load);
 }
 
 /* A waiting row is known by the reject that it may become: its facts, and its two raw texts. */
@@ -138,7 +146,7 @@ insert_file(Load *load, int index)
 											reader->options->encoding.id != PG_UTF8};
 		while (reader->file_is_open)
 		{
-			report_progress(load, reader->tally);
+			report_progress(load);
 			reader_read_batch(reader);
 			target_insert_batch(load->target);
 			verdict_admit(reader);
@@ -324,8 +332,17 @@ audit_fdw_load(PG_FUNCTION_ARGS)
 	load.reader = make_reader(statement, source);
 	load.mapping = mapping_make(load.reader, target);
 	list_files(&load, PG_GETARG_BOOL(2));
-	insert_all(&load);
-	pgstat_progress_end_command();
+	RegisterSubXactCallback(resume_progress, &load);
+	PG_TRY();
+	{
+		insert_all(&load);
+	}
+	PG_FINALLY();
+	{
+		UnregisterSubXactCallback(resume_progress, &load);
+		pgstat_progress_end_command();
+	}
+	PG_END_TRY();
 	load.reader->pass->ended = true;
 	reader_end(load.reader);
 	statement_settle(statement);

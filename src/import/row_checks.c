@@ -98,9 +98,10 @@ row_checks_make(Relation relation, EState *estate, bool check_bound)
 	*checks = (RowChecks){relation, CreateExprContext(estate),
 						  MakeSingleTupleTableSlot(columns, &TTSOpsVirtual), .catchable = true};
 	checks->context->ecxt_scantuple = checks->slot;
-	for (AttrNumber attnum = 1; attnum <= columns->natts; attnum++)
+	for (int attnum = 1; attnum <= columns->natts; attnum++)
 		if (TupleDescAttr(columns, attnum - 1)->attgenerated == ATTRIBUTE_GENERATED_STORED)
-			add_step(checks, build_column_default(relation, attnum), attnum, (Fault){0});
+			add_step(checks, build_column_default(relation, attnum), (AttrNumber) attnum,
+					 (Fault){0});
 	checks->generates = checks->steps != NIL;
 
 	for (int i = 0; i < columns->natts; i++)
