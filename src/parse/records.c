@@ -56,19 +56,22 @@ records_reserve(Records *records, int nrecords, int nends, int upto)
 	records->special_words = words;
 }
 
-static void
+/* Returns false if the span ends first. A byte is then left, so that a last line gets counted. */
+static bool
 skip_line(Records *records, const Dialect *dialect, Span span)
 {
-	int position = records_consumed(records);
-	int end = find_line_end(dialect, span, position, span.length);
+	int end = find_line_end(dialect, span, records_consumed(records), span.length);
 	Cursor *cursor = &records->cursor;
 
-	cursor->offset += end + line_end_length(dialect, span, end) - position;
-	if (end < span.length || span.at_end)
+	if (end == span.length && !span.at_end)
 	{
-		cursor->lines_to_skip--;
-		cursor->line++;
+		cursor->offset = records->start.offset + end - 1;
+		return false;
 	}
+	cursor->offset = records->start.offset + end + line_end_length(dialect, span, end);
+	cursor->lines_to_skip--;
+	cursor->line++;
+	return true;
 }
 
 /*
@@ -90,7 +93,8 @@ records_split(Records *records, const Dialect *dialect, Span span, int stop)
 	{
 		if (records->cursor.lines_to_skip > 0)
 		{
-			skip_line(records, dialect, span);
+			if (!skip_line(records, dialect, span))
+				break;
 			continue;
 		}
 		if (split_blocks != NULL && !records->cursor.after_broken_quote)

@@ -4,7 +4,7 @@
  *
  * Each block of 64 bytes becomes bit masks, and a prefix XOR of the quotes tells which bytes are
  * quoted. That is right only while every quote opens a field, closes one or is doubled, so the
- *first byte that breaks the rule ends the run.
+ * first byte that breaks the rule ends the run.
  *
  * The including file defines SPLIT_BLOCKS (the function's name), TARGET (its attributes), the type
  * Block, and block_load(), block_equal(), block_high(), block_at_least() and prefix_xor().
@@ -22,6 +22,7 @@ typedef struct Carry
 	uint64 after_cr;
 	uint64 after_backslash;
 	uint64 inside;
+	uint64 after_long_lead;
 	uint64 continuations;
 } Carry;
 
@@ -100,10 +101,13 @@ doubtful_utf8(Carry *carry, Block block, uint64 high)
 	uint64 leads = block_at_least(block, 0xc2) & high;
 	uint64 long_leads = block_at_least(block, 0xe0) & high;
 	uint64 trails = high & ~block_at_least(block, 0xc0);
-	uint64 expected = leads << 1 | long_leads << 2 | carry->continuations;
+	/* A third byte is expected only after a good second, or it could be in the next field. */
+	uint64 unfinished = leads | ((long_leads << 1 | carry->after_long_lead) & trails);
+	uint64 expected = unfinished << 1 | carry->continuations;
 	uint64 doubtful = (expected ^ trails) | (high & ~trails & ~leads);
 
-	carry->continuations = leads >> 63 | long_leads >> 62;
+	carry->after_long_lead = long_leads >> 63;
+	carry->continuations = unfinished >> 63;
 	if (long_leads)
 		doubtful |= long_leads & (block_equal(block, (char) 0xe0) |
 								  block_equal(block, (char) 0xed) | block_at_least(block, 0xf0));
