@@ -9,6 +9,8 @@ unset MAKEFLAGS MAKELEVEL MFLAGS
 top=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 # shellcheck disable=SC2034 # for the scripts that source this one
 tools=$top/t/tools
+# shellcheck disable=SC2034,SC2054
+sanitizers=(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
 PG_CONFIG=${PG_CONFIG:-pg_config}
 
 # PostgreSQL refuses to run as root.
@@ -39,6 +41,15 @@ as_server() {
 	else
 		"$@"
 	fi
+}
+
+# Prints the LD_PRELOAD that gives a server the AddressSanitizer runtime $1. Left alone, that starts
+# at the first malloc(), which p11-kit makes under glibc's locale lock, and the server hangs.
+sanitizer_preload() {
+	gcc -shared -fPIC -Wl,-z,initfirst -x c - -o "$CLUSTER_DIR/start_sanitizer.so" <<< '
+		extern void __asan_init(void);
+		__attribute__((constructor)) static void start(void) { __asan_init(); }'
+	echo "$1 $CLUSTER_DIR/start_sanitizer.so"
 }
 
 give_to_server() {

@@ -1,0 +1,50 @@
+-- The columns that converters.c tries each input on. A column with a format also has the
+-- date_order under which the input function reads that format.
+CREATE EXTENSION audit_fdw;
+CREATE SERVER files FOREIGN DATA WRAPPER audit_fdw;
+CREATE TYPE label AS ENUM ('a', 'A', 'ab', '12345678', '123456789', '12345678-x-12345678',
+	'12345678-y-12345678', 'é', ' a');
+
+CREATE FOREIGN TABLE columns (
+	c1 smallint,
+	c2 integer,
+	c3 bigint,
+	c4 boolean,
+	c5 uuid,
+	c6 text,
+	c7 varchar(3),
+	c8 varchar(20),
+	c9 char(1),
+	c10 char(40),
+	c11 label,
+	c12 json,
+	c13 real,
+	c14 double precision,
+	c15 double precision OPTIONS (decimal_separator ','),
+	c16 numeric,
+	c17 numeric OPTIONS (decimal_separator ','),
+	c18 numeric(1),
+	c19 numeric(5, 2),
+	c20 numeric(19, 4),
+	c21 numeric(4, 4),
+	c22 numeric(2, 5),
+	c23 numeric(5, -2),
+	c24 numeric(80, 63),
+	c25 numeric(80, 64),
+	c26 date,
+	c27 date OPTIONS (date_order 'dmy'),
+	c28 date OPTIONS (date_order 'mdy'),
+	c29 date OPTIONS (date_order 'ymd'),
+	c30 date OPTIONS (date_order 'dmy', date_format 'DD.MM.YYYY'),
+	c31 timestamp,
+	c32 timestamp(0),
+	c33 timestamp(3) OPTIONS (date_order 'dmy'),
+	c34 timestamp OPTIONS (date_order 'ymd', time_zone 'Asia/Tokyo'),
+	c35 timestamp OPTIONS (date_order 'mdy', timestamp_format 'MM/DD/YYYY HH24:MI:SS'),
+	c36 timestamptz,
+	c37 timestamptz(2) OPTIONS (time_zone 'Europe/Berlin'),
+	c38 timestamptz OPTIONS (time_zone 'America/Sao_Paulo', date_order 'mdy'),
+	c39 timestamptz OPTIONS (time_zone 'Australia/Lord_Howe', date_order 'dmy'),
+	c40 timestamptz OPTIONS (time_zone 'Pacific/Apia', date_order 'ymd'),
+	c41 timestamptz OPTIONS (time_zone '-03:30')
+) SERVER files OPTIONS (location '/dev/null');
