@@ -4,9 +4,11 @@
  */
 #include "postgres.h"
 
+#include "access/xact.h"
 #include "access/xlog.h"
 #include "miscadmin.h"
 #include "utils/memutils.h"
+#include "utils/resowner.h"
 
 #include "audit/delivery.h"
 
@@ -132,28 +134,47 @@ prepare(Ledger *ledger)
 }
 
 static void
-report_loss(const Ledger *ledger, int level, int sqlstate, const char *cause, const char *hint)
+report_loss(const Ledger *ledger, int64 count, int level, int sqlstate, const char *cause,
+			const char *hint)
 {
 	ereport(level, errcode(sqlstate),
 			errmsg_plural("could not write %lld reject to error table %s: %s",
-						  "could not write %lld rejects to error table %s: %s", ledger->job.count,
-						  (long long) ledger->job.count, error_table_label(&ledger->job.table),
-						  cause),
+						  "could not write %lld rejects to error table %s: %s", count,
+						  (long long) count, error_table_label(&ledger->job.table), cause),
 			hint != NULL && hint[0] != '\0' ? errhint("%s", hint) : 0);
 }
 
-static void
+/* Returns false, and keeps the rejects, if the writer would have to wait for this transaction. */
+static bool
 write_apart(Ledger *ledger, bool aborting)
 {
 	MemoryContext caller = MemoryContextSwitchTo(ledger->memory);
 	WriteResult result = writer_run(&ledger->writer, &ledger->job, aborting);
 
 	MemoryContextSwitchTo(caller);
+	if (result.outcome == WRITE_BLOCKED)
+		return false;
 	PG_TRY();
 	{
 		if (result.outcome != WRITE_COMMITTED)
-			report_loss(ledger, aborting ? WARNING : ERROR, result.sqlstate, result.message,
-						result.hint);
+			report_loss(ledger, ledger->job.count, aborting ? WARNING : ERROR, result.sqlstate,
+						result.message, result.hint);
+	}
+	PG_FINALLY();
+	{
+		finish(ledger);
+	}
+	PG_END_TRY();
+	return true;
+}
+
+/* A write that fails is not to be tried again after the abort. */
+static void
+write_in_transaction(Ledger *ledger)
+{
+	PG_TRY();
+	{
+		insert_rejects(&ledger->job);
 	}
 	PG_FINALLY();
 	{
@@ -162,30 +183,60 @@ write_apart(Ledger *ledger, bool aborting)
 	PG_END_TRY();
 }
 
+static void
+write_prepared(Ledger *ledger, bool statement_failed)
+{
+	ledger_find_destination(ledger);
+	if (destination_shares_fate(&ledger->destination))
+		write_in_transaction(ledger);
+	else if ((ledger->job.count > 0 ||
+			  destination_may_hold_rejects(&ledger->destination, ledger->job.run.table_name)) &&
+			 !write_apart(ledger, statement_failed))
+		write_in_transaction(ledger);
+}
+
 /* Raises an error if the rejects can't be written. */
 void
 deliver(Ledger *ledger)
 {
 	if (prepare(ledger))
+		write_prepared(ledger, false);
+	finish(ledger);
+}
+
+/* For a statement that has failed: it only warns, as an error would hit an innocent statement. */
+void
+deliver_late(Ledger *ledger)
+{
+	MemoryContext caller = CurrentMemoryContext;
+	ResourceOwner owner = CurrentResourceOwner;
+	volatile int64 count = ledger->job.count;
+	ErrorData *volatile error = NULL;
+
+	BeginInternalSubTransaction(NULL);
+	PG_TRY();
 	{
-		ledger_find_destination(ledger);
-		if (destination_shares_fate(&ledger->destination))
+		if (prepare(ledger))
 		{
-			/* A write that fails is not to be tried again after the abort. */
-			PG_TRY();
-			{
-				insert_rejects(&ledger->job);
-			}
-			PG_FINALLY();
-			{
-				finish(ledger);
-			}
-			PG_END_TRY();
+			count = ledger->job.count;
+			write_prepared(ledger, true);
 		}
-		else if (ledger->job.count > 0 ||
-				 destination_may_hold_rejects(&ledger->destination, ledger->job.run.table_name))
-			write_apart(ledger, false);
+		ReleaseCurrentSubTransaction();
 	}
+	PG_CATCH();
+	{
+		MemoryContextSwitchTo(ledger->memory);
+		error = CopyErrorData();
+		FlushErrorState();
+		RollbackAndReleaseCurrentSubTransaction();
+	}
+	PG_END_TRY();
+	MemoryContextSwitchTo(caller);
+	CurrentResourceOwner = owner;
+	if (error != NULL && error->sqlerrcode == ERRCODE_QUERY_CANCELED)
+		ReThrowError(error);
+	if (error != NULL)
+		report_loss(ledger, count, WARNING, error->sqlerrcode, error->message, error->hint);
 	finish(ledger);
 }
 
@@ -193,14 +244,22 @@ static bool
 try_during_abort(Ledger *ledger)
 {
 	if (ledger->writer.handle != NULL)
-		write_apart(ledger, true);
-	else if (!prepare(ledger))
-		finish(ledger);
-	else if (destination_shares_fate(&ledger->destination))
-		return false;
-	else
-		write_apart(ledger, true);
+		return write_apart(ledger, true);
+	if (prepare(ledger))
+		return !destination_shares_fate(&ledger->destination) && write_apart(ledger, true);
+	finish(ledger);
 	return true;
+}
+
+/* For rejects that only the aborting transaction could have written. */
+void
+delivery_abandon(Ledger *ledger)
+{
+	if (ledger->job.count > 0)
+		report_loss(ledger, ledger->job.count, WARNING, ERRCODE_OBJECT_IN_USE,
+					"they share the fate of this transaction",
+					"To keep them, commit changes to the error table before reading.");
+	finish(ledger);
 }
 
 /*
@@ -227,7 +286,8 @@ deliver_during_abort(Ledger *ledger)
 		error = CopyErrorData();
 		FlushErrorState();
 		if (ledger->logs)
-			report_loss(ledger, WARNING, error->sqlerrcode, error->message, NULL);
+			report_loss(ledger, ledger->job.count, WARNING, error->sqlerrcode, error->message,
+						NULL);
 		finish(ledger);
 	}
 	PG_END_TRY();

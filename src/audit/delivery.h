@@ -8,7 +8,9 @@
 #include "audit/ledger.h"
 
 extern void deliver(Ledger *ledger);
+extern void deliver_late(Ledger *ledger);
 extern bool deliver_during_abort(Ledger *ledger);
+extern void delivery_abandon(Ledger *ledger);
 extern bool delivery_is_due(const Ledger *ledger);
 
 #endif

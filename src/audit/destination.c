@@ -2,9 +2,9 @@
  * destination.c
  *		Whether rejects can be committed apart from the reader's transaction.
  *
- * The background writer sees only what is committed, and, being in the reader's lock group, ignores
- * the reader's locks. If the reader has touched the error table, the writer's rows could vanish
- *with an uncommitted TRUNCATE or wait for ever for an uncommitted DELETE.
+ * The background writer sees only what is committed, and ignores the reader's locks on the error
+ * table. If the reader has touched that table, the writer's rows could vanish
+ * with an uncommitted TRUNCATE or wait for an uncommitted DELETE.
  */
 #include "postgres.h"
 
@@ -127,8 +127,7 @@ holds_rejects(Relation relation, AttrNumber attnum, const char *table_name)
 	return found;
 }
 
-/* A look that saves starting a writer with nothing to replace. It never waits, and keeps no lock.
- */
+/* Saves starting a writer with nothing to replace. It never waits, and keeps no lock. */
 bool
 destination_may_hold_rejects(const Destination *destination, const char *table_name)
 {

@@ -80,8 +80,7 @@ qualified_name(Oid relid)
 									  get_rel_name(relid));
 }
 
-/* Whatever runs until stop_acting() can do no more than the role can, and leaves no settings
- * behind. */
+/* What runs until stop_acting() can do no more than the role, and leaves no settings behind. */
 Identity
 act_as(Oid role)
 {
@@ -128,8 +127,7 @@ run_as_source_owner(const ErrorTable *table, const char *sql)
 {
 	Identity identity = act_as(table->source_owner);
 
-	/* A restricted operation can't create a temporary table, but this session's own needs no care.
-	 */
+	/* A restricted operation can't create a temporary table; the user's own needs no care. */
 	if (table->source_owner == identity.user &&
 		isTempNamespace(get_namespace_oid(NameStr(table->schema), true)))
 		SetUserIdAndSecContext(identity.user, identity.security);
@@ -160,7 +158,8 @@ error_table_create(const ErrorTable *table)
 	for (int column = 0; column < (table->details ? ERROR_COLUMNS : ERROR_LINE); column++)
 		appendStringInfo(&sql, "%s%s %s", column == 0 ? " (" : ", ", error_column_names[column],
 						 format_type_be_qualified(column_type(column)));
-	appendStringInfoChar(&sql, ')');
+	/* It has no key, so a publication of all tables would otherwise forbid deleting from it. */
+	appendStringInfo(&sql, "); ALTER TABLE %s REPLICA IDENTITY FULL", error_table_label(table));
 	run_as_source_owner(table, sql.data);
 	return error_table_find(table);
 }
@@ -211,15 +210,15 @@ check_shape(const ErrorTable *table, Oid relid)
 		type = type == VARCHAROID ? TEXTOID : type;
 		if (column == ERROR_TIME && type == TEXTOID)
 			shape.time_is_text = true;
-		else if (type != column_type(column) || get_attgenerated(relid, attnum))
+		if ((type != column_type(column) && !(column == ERROR_TIME && shape.time_is_text)) ||
+			get_attgenerated(relid, attnum))
 			refuse_shape(table, psprintf("%s is not a plain column of type %s", name,
 										 format_type_be(column_type(column))));
 	}
 	return shape;
 }
 
-/* The write runs as the error table's owner, so nothing but this stands between it and the table.
- */
+/* The write runs as the error table's owner, so only this stands between it and the table. */
 static void
 check_rights(const ErrorTable *table, Oid relid)
 {

@@ -9,6 +9,7 @@
 
 #include "access/table.h"
 #include "access/xact.h"
+#include "catalog/pg_inherits.h"
 #include "catalog/pg_type.h"
 #include "commands/copy.h"
 #include "executor/spi.h"
@@ -17,12 +18,14 @@
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "parser/parse_relation.h"
+#include "storage/lmgr.h"
 #include "utils/builtins.h"
 #include "utils/guc.h"
-#include "utils/timestamp.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
+#include "utils/syscache.h"
+#include "utils/timestamp.h"
 
 #include "audit/insert.h"
 
@@ -172,10 +175,11 @@ delete_earlier_rejects(const WriteJob *job, Oid relid)
 }
 
 static void
-write_as_owner(const WriteJob *job, Relation relation, ErrorTableShape shape)
+write_rows(const WriteJob *job, Relation relation, ErrorTableShape shape)
 {
-	Identity identity = act_as(relation->rd_rel->relowner);
-
+	/* What the table's triggers have to say is not for the reader. */
+	set_config_option("client_min_messages", "error", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE,
+					  true, 0, false);
 	/* Binary COPY takes text to be in the client's encoding. */
 	set_config_option("client_encoding", GetDatabaseEncodingName(), PGC_USERSET, PGC_S_SESSION,
 					  GUC_ACTION_SAVE, true, 0, false);
@@ -186,19 +190,18 @@ write_as_owner(const WriteJob *job, Relation relation, ErrorTableShape shape)
 		copy_spool(job, relation, shape);
 	PopActiveSnapshot();
 	CommandCounterIncrement();
-	stop_acting(identity);
 }
 
-/* The error table's own errors describe the failing row, which the reader may have no right to see.
- */
+/* The table's own errors describe the failing row, which the reader may have no right to see. */
 static void
-write_discreetly(const WriteJob *job, Relation relation, ErrorTableShape shape)
+write_as_owner(const WriteJob *job, Relation relation, ErrorTableShape shape)
 {
 	MemoryContext caller = CurrentMemoryContext;
+	Identity identity = act_as(relation->rd_rel->relowner);
 
 	PG_TRY();
 	{
-		write_as_owner(job, relation, shape);
+		write_rows(job, relation, shape);
 	}
 	PG_CATCH();
 	{
@@ -207,6 +210,8 @@ write_discreetly(const WriteJob *job, Relation relation, ErrorTableShape shape)
 		MemoryContextSwitchTo(caller);
 		error = CopyErrorData();
 		FlushErrorState();
+		/* The error is sent before the abort, and must be in the client's encoding. */
+		stop_acting(identity);
 		if (!job->may_reveal &&
 			ERRCODE_TO_CATEGORY(error->sqlerrcode) != ERRCODE_OPERATOR_INTERVENTION &&
 			error->sqlerrcode != ERRCODE_LOCK_NOT_AVAILABLE)
@@ -219,6 +224,7 @@ write_discreetly(const WriteJob *job, Relation relation, ErrorTableShape shape)
 		ReThrowError(error);
 	}
 	PG_END_TRY();
+	stop_acting(identity);
 }
 
 static Relation
@@ -239,6 +245,20 @@ open_or_create(const WriteJob *job)
 	return relation;
 }
 
+/* Takes ahead of time the locks for which insert_rejects() may have to queue. */
+void
+lock_for_insert(const WriteJob *job)
+{
+	if (!OidIsValid(job->relid))
+		return;
+	LockRelationOid(job->relid, RowExclusiveLock);
+	if (!SearchSysCacheExists1(RELOID, ObjectIdGetDatum(job->relid)))
+		return;
+	(void) find_all_inheritors(job->relid, RowExclusiveLock, NULL);
+	if (job->replace)
+		error_table_lock_topic(job->relid, job->run.table_name);
+}
+
 void
 insert_rejects(const WriteJob *job)
 {
@@ -253,7 +273,7 @@ insert_rejects(const WriteJob *job)
 	PushActiveSnapshot(GetTransactionSnapshot());
 	if ((relation = open_or_create(job)) != NULL)
 	{
-		write_discreetly(job, relation, error_table_check(&job->table, RelationGetRelid(relation)));
+		write_as_owner(job, relation, error_table_check(&job->table, RelationGetRelid(relation)));
 		table_close(relation, NoLock);
 	}
 	PopActiveSnapshot();

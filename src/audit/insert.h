@@ -34,6 +34,7 @@ typedef struct WriteJob
 	bool may_reveal;
 } WriteJob;
 
+extern void lock_for_insert(const WriteJob *job);
 extern void insert_rejects(const WriteJob *job);
 
 #endif

@@ -65,12 +65,24 @@ ledger_listing(Ledger *ledger, const Options *options)
 	return &ledger->listing;
 }
 
+/* Forgets the counts so far: they will be taken from the spool. */
+static void
+start_sifting(Ledger *ledger)
+{
+	for (int file = 0; file < ledger->listing.count; file++)
+		ledger->files[file] = (FileReport){.tally = ledger->files[file].tally};
+	ledger->sifts = true;
+	ledger->has_unsifted = ledger->job.count > 0;
+}
+
 Pass *
 ledger_begin_pass(Ledger *ledger)
 {
 	MemoryContext caller = MemoryContextSwitchTo(ledger->memory);
 	Pass *pass = palloc0(sizeof(Pass));
 
+	if (ledger->nscans > 1 && ledger->passes != NIL && !ledger->sifts)
+		start_sifting(ledger);
 	pass->tallies = palloc0(ledger->listing.count * sizeof(Tally));
 	ledger->passes = lappend(ledger->passes, pass);
 	MemoryContextSwitchTo(caller);

@@ -4,7 +4,7 @@
  *
  * A spool is a buffer and a plain file in the server's temporary directory, since BufFile and
  * SharedFileSet are gone by the time of an abort. It keeps no descriptor open. Parallel workers
- *append whole buffers to the leader's file.
+ * append whole buffers to the leader's file.
  */
 #include "postgres.h"
 

@@ -4,7 +4,7 @@
  *
  * A statement's memory belongs to no transaction, since its rejects are delivered and its counters
  * reported even if it fails. Statements are known by their EState: a count of nested executors
- *would be wrong in the query that loads this library.
+ * would be wrong in the query that loads this library.
  */
 #include "postgres.h"
 
@@ -76,8 +76,10 @@ forget_estate(void *estate)
 {
 	Statement *statement = statement_find(estate);
 
-	if (statement != NULL)
-		statement->estate = NULL;
+	if (statement == NULL)
+		return;
+	statement->estate = NULL;
+	statement->lost_estate = true;
 }
 
 /* The text of this one statement, if the client sent several at once. */
@@ -85,10 +87,13 @@ static const char *
 text_of_query(const EState *estate)
 {
 	const PlannedStmt *plan = estate->es_plannedstmt;
-	const char *text = estate->es_sourceText != NULL ? estate->es_sourceText : debug_query_string;
+	const char *text = estate->es_sourceText;
 	int length;
 
-	if (text == NULL || text != estate->es_sourceText || plan->stmt_location < 0 ||
+	/* A function with a BEGIN ATOMIC body keeps no text. */
+	if (text == NULL || text[0] == '\0')
+		return debug_query_string;
+	if (plan->stmt_location < 0 ||
 		strnlen(text, plan->stmt_location) < (size_t) plan->stmt_location)
 		return text;
 	text += plan->stmt_location;
@@ -196,7 +201,9 @@ statement_settle(Statement *statement)
 	{
 		Ledger *ledger = lfirst(cell);
 
-		if (delivery_is_due(ledger))
+		if (delivery_is_due(ledger) && statement->failed)
+			deliver_late(ledger);
+		else if (delivery_is_due(ledger))
 			deliver(ledger);
 		if (!ledger->reported && !ledger->is_joined && !statement->failed)
 			ledger->reported = notify_client(ledger);
@@ -222,8 +229,11 @@ statements_deliver_postponed(void)
 	{
 		Statement *statement = list_nth(open_statements, i++);
 
-		if (!statement->ended || statement->delivering)
+		if (!(statement->ended || statement->lost_estate) || statement->delivering)
 			continue;
+		statement->failed |= !statement->ended;
+		publish(statement);
+		statement->ended = true;
 		/* Delivery runs queries, which come back here. */
 		statement->delivering = true;
 		statement->begun_in = GetCurrentSubTransactionId();
@@ -235,8 +245,19 @@ statements_deliver_postponed(void)
 	return any;
 }
 
-/* Ends the statements that an abort of this subtransaction ends, or all for
- * InvalidSubTransactionId. */
+/*
+ * A query that was not running may outlive the subtransaction that began it, as a SQL function's
+ * does between two fetches from an older cursor. If it doesn't, it will lose its EState.
+ */
+static bool
+is_ended_by_abort(const Statement *statement, SubTransactionId aborted)
+{
+	if (aborted == InvalidSubTransactionId || (statement->failed && !statement->ended))
+		return true;
+	return statement->begun_in >= aborted && statement->estate == NULL;
+}
+
+/* Takes a subtransaction, or InvalidSubTransactionId for the whole transaction. */
 static void
 abort_statements(SubTransactionId aborted)
 {
@@ -246,7 +267,7 @@ abort_statements(SubTransactionId aborted)
 		bool delivered = true;
 		ListCell *cell;
 
-		if (statement->begun_in < aborted && (!statement->failed || statement->ended))
+		if (!is_ended_by_abort(statement, aborted))
 		{
 			i++;
 			continue;
@@ -254,12 +275,18 @@ abort_statements(SubTransactionId aborted)
 		statement->failed |= !statement->ended;
 		publish(statement);
 		foreach(cell, statement->ledgers)
-			if (delivery_is_due(lfirst(cell)))
-				delivered &= deliver_during_abort(lfirst(cell));
+		{
+			if (!delivery_is_due(lfirst(cell)) || deliver_during_abort(lfirst(cell)))
+				continue;
+			if (aborted == InvalidSubTransactionId)
+				delivery_abandon(lfirst(cell));
+			else
+				delivered = false;
+		}
 		statement->estate = NULL;
 		statement->ended = true;
 		statement->delivering = false;
-		if (delivered || aborted == InvalidSubTransactionId)
+		if (delivered)
 			close_statement(statement);
 		else
 			i++;
@@ -277,7 +304,12 @@ on_transaction_event(XactEvent event, void *argument)
 			 event == XACT_EVENT_PARALLEL_PRE_COMMIT)
 	{
 		foreach(cell, open_statements)
-			((Statement *) lfirst(cell))->ended = true;
+		{
+			Statement *statement = lfirst(cell);
+
+			statement->failed |= !statement->ended;
+			statement->ended = true;
+		}
 		(void) statements_deliver_postponed();
 	}
 }

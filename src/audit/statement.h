@@ -20,6 +20,7 @@ typedef struct Statement
 	bool failed;
 	bool ended; /* but for rejects that could not be delivered yet */
 	bool delivering;
+	bool lost_estate; /* its executor's memory has been freed */
 } Statement;
 
 extern void statements_init(void);

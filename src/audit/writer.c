@@ -4,7 +4,7 @@
  *
  * Reader and worker talk through a ticket, a small temporary file: it works during an abort, when
  * shared memory segments are being torn down. The worker never opens the foreign table, which may
- *be uncommitted.
+ * be uncommitted.
  */
 #include "postgres.h"
 
@@ -20,12 +20,12 @@
 #include "storage/fd.h"
 #include "storage/ipc.h"
 #include "storage/latch.h"
-#include "storage/proc.h"
 #include "tcop/tcopprot.h"
 #include "utils/guc.h"
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
+#include "audit/lock_group.h"
 #include "audit/writer.h"
 
 /* In milliseconds. An abort can't be cancelled, so all its waits are bounded. */
@@ -95,13 +95,15 @@ write_in_own_transaction(const Ticket *ticket)
 		{"default_transaction_read_only", "off"},
 		{"default_transaction_isolation", "read committed"},
 		{"search_path", "pg_catalog, pg_temp"},
+		{"transaction_timeout", "0"},
 	};
 
 	/* With no role, since the error table's owner may not be allowed to log in. */
 	BackgroundWorkerInitializeConnectionByOid(ticket->database, InvalidOid,
 											  BGWORKER_BYPASS_ALLOWCONN);
 	for (size_t i = 0; i < lengthof(settings); i++)
-		SetConfigOption(settings[i][0], settings[i][1], PGC_SUSET, PGC_S_OVERRIDE);
+		if (GetConfigOption(settings[i][0], true, false) != NULL)
+			SetConfigOption(settings[i][0], settings[i][1], PGC_SUSET, PGC_S_OVERRIDE);
 	SetConfigOption("lock_timeout", psprintf("%d", ticket->lock_timeout), PGC_SUSET,
 					PGC_S_OVERRIDE);
 
@@ -109,6 +111,8 @@ write_in_own_transaction(const Ticket *ticket)
 	StartTransactionCommand();
 	pgstat_report_activity(STATE_RUNNING,
 						   psprintf("logging rejects of %s", ticket->job.run.table_name));
+	lock_for_insert(&ticket->job);
+	lock_group_leave();
 	/* Deferred, the table's triggers would run at commit, as the superuser. */
 	AfterTriggerSetState(makeNode(ConstraintsSetStmt));
 	insert_rejects(&ticket->job);
@@ -127,10 +131,6 @@ audit_fdw_writer_main(Datum argument)
 	pqsignal(SIGTERM, die);
 	BackgroundWorkerUnblockSignals();
 
-	/*
-	 * Outside the reader's lock group, a TRUNCATE queued behind the reader would block the worker,
-	 * and nobody would see that the reader is waiting for it.
-	 */
 	if (!read_ticket(path, &ticket, sizeof(ticket)) ||
 		!BecomeLockGroupMember(ticket.lock_leader, ticket.lock_leader_pid))
 		return;
@@ -166,14 +166,12 @@ write_ticket(Writer *writer, const WriteJob *job, bool aborting)
 {
 	Ticket ticket;
 
-	if (MyProc->lockGroupLeader == NULL)
-		BecomeLockGroupLeader();
 	memset(&ticket, 0, sizeof(ticket));
 	ticket.job = *job;
 	ticket.database = MyDatabaseId;
 	ticket.reader = MyProc;
-	ticket.lock_leader = MyProc->lockGroupLeader;
-	ticket.lock_leader_pid = MyProc->lockGroupLeader->pid;
+	ticket.lock_leader = lock_group_leader();
+	ticket.lock_leader_pid = ticket.lock_leader->pid;
 	ticket.lock_timeout = aborting ? ABORT_LOCK_WAIT : LockTimeout > 0 ? LockTimeout : LOCK_WAIT;
 
 	if (writer->ticket_path[0] == '\0')
@@ -210,26 +208,39 @@ launch(Writer *writer)
 
 /* Waits for an answer, the worker's end, or the timeout if it is not negative. */
 static WriteResult
-await(const Writer *writer, int64 timeout)
+await(const Writer *writer, int64 timeout, bool watch_locks)
 {
 	TimestampTz start = GetCurrentTimestamp();
 
 	for (;;)
 	{
 		pid_t pid;
-		bool gone = GetBackgroundWorkerPid(writer->handle, &pid) == BGWH_STOPPED;
+		BgwHandleStatus status = GetBackgroundWorkerPid(writer->handle, &pid);
 		WriteResult result;
 
 		if (read_ticket(writer->ticket_path, &result, sizeof(result)) &&
 			result.outcome != WRITE_UNFINISHED)
 			return result;
-		if (gone)
+		if (status == BGWH_STOPPED)
 			return failure(ERRCODE_ADMIN_SHUTDOWN, "the reject writer ended before it had finished",
 						   "The server log may say why.");
+		if (watch_locks && status == BGWH_STARTED && lock_group_blocks(pid))
+			return (WriteResult){WRITE_BLOCKED};
 		if (timeout >= 0 && TimestampDifferenceMilliseconds(start, GetCurrentTimestamp()) > timeout)
 			return (WriteResult){WRITE_UNFINISHED};
 		doze(POLL_INTERVAL);
 	}
+}
+
+/* The worker may yet commit before it notices. */
+static WriteResult
+call_off(const Writer *writer, WriteResult reason)
+{
+	WriteResult result;
+
+	TerminateBackgroundWorker(writer->handle);
+	result = await(writer, ABORT_WAIT, false);
+	return result.outcome == WRITE_COMMITTED ? result : reason;
 }
 
 /* Starts the job, unless the writer is still at it, and waits for the outcome. */
@@ -244,16 +255,15 @@ writer_run(Writer *writer, const WriteJob *job, bool aborting)
 		result = failure(ERRCODE_CONFIGURATION_LIMIT_EXCEEDED, "no background worker slot is free",
 						 "Raise max_worker_processes.");
 	else
-		result =
-			await(writer, aborting ? ABORT_WAIT + job->count / ABORT_REJECTS_PER_MILLISECOND : -1);
+		result = await(
+			writer, aborting ? ABORT_WAIT + job->count / ABORT_REJECTS_PER_MILLISECOND : -1, true);
 
-	if (result.outcome == WRITE_UNFINISHED)
-	{
-		TerminateBackgroundWorker(writer->handle);
-		if ((result = await(writer, ABORT_WAIT)).outcome != WRITE_COMMITTED)
-			result = failure(ERRCODE_QUERY_CANCELED, "the reject writer took too long",
-							 "Look for locks on the error table, and at its triggers.");
-	}
+	if (result.outcome == WRITE_BLOCKED)
+		result = call_off(writer, result);
+	else if (result.outcome == WRITE_UNFINISHED)
+		result =
+			call_off(writer, failure(ERRCODE_QUERY_CANCELED, "the reject writer took too long",
+									 "Look for locks on the error table, and at its triggers."));
 	writer->handle = NULL;
 	unlink(writer->ticket_path);
 	return result;

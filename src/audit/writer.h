@@ -23,6 +23,7 @@ typedef struct WriteResult
 		WRITE_UNFINISHED,
 		WRITE_COMMITTED,
 		WRITE_FAILED,
+		WRITE_BLOCKED, /* by the reader's own transaction; nothing was written */
 	} outcome;
 	int sqlstate;
 	char message[512];

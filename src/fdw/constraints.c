@@ -28,8 +28,8 @@
 static get_relation_info_hook_type next_relation_info;
 static create_upper_paths_hook_type next_upper_paths;
 
-/* No hook reaches constraint exclusion, so it is switched off while this query level is planned. */
-static PlannerInfo *suspender = NULL;
+/* No hook reaches constraint exclusion, so it is switched off until this query is planned. */
+static PlannerGlobal *suspender = NULL;
 static int suspended_exclusion;
 static SubTransactionId suspended_in;
 
@@ -73,7 +73,7 @@ distrust_constraints(PlannerInfo *root, Oid relid, bool is_parent, RelOptInfo *r
 	forget_not_null(rel);
 	if (suspender == NULL && !policy_for_query(options_of_table(relid)).enforce_constraints)
 	{
-		suspender = root;
+		suspender = root->glob;
 		suspended_in = GetCurrentSubTransactionId();
 		suspended_exclusion = constraint_exclusion;
 		constraint_exclusion = CONSTRAINT_EXCLUSION_OFF;
@@ -84,7 +84,7 @@ static void
 after_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input, RelOptInfo *output,
 				  void *extra)
 {
-	if (stage == UPPERREL_FINAL && root == suspender)
+	if (stage == UPPERREL_FINAL && root->glob == suspender && root->parent_root == NULL)
 		resume_exclusion();
 	if (next_upper_paths != NULL)
 		next_upper_paths(root, stage, input, output, extra);

@@ -110,8 +110,7 @@ audit_fdw_after_ddl(PG_FUNCTION_ARGS)
 		ereport(ERROR, errcode(ERRCODE_E_R_I_E_EVENT_TRIGGER_PROTOCOL_VIOLATED),
 				errmsg("function can only be called as an event trigger"));
 
-	/* Every dump turns this off. It creates the error table itself, maybe after the foreign table.
-	 */
+	/* Every dump turns this off. It creates the error table, maybe after the foreign table. */
 	if (!check_function_bodies)
 		PG_RETURN_VOID();
 	foreach(cell, affected_tables())

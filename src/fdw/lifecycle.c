@@ -3,7 +3,7 @@
  *		The executor hooks that settle a statement's ledgers.
  *
  * Rejects are delivered as soon as a run has returned its last row: under the extended protocol,
- *the executor is shut down only when the next statement arrives.
+ * the executor is shut down only when the next statement arrives.
  */
 #include "postgres.h"
 
@@ -24,9 +24,12 @@ start_query(QueryDesc *query, int flags)
 {
 	CommandId command = GetCurrentCommandId(false);
 
-	/* Rejects that an aborted subtransaction could not write must be there for its successor. */
+	/*
+	 * Rejects that an aborted subtransaction could not write must be there for its successor,
+	 * unless that shares its snapshot with an outer query, which would then see its own changes.
+	 */
 	if (statements_deliver_postponed() && query->snapshot != NULL &&
-		query->snapshot->curcid == command)
+		query->snapshot->regd_count == 1 && query->snapshot->curcid == command)
 		query->snapshot->curcid = GetCurrentCommandId(false);
 	next_start(query, flags);
 }
@@ -81,11 +84,23 @@ run_query(EXECUTOR_RUN_PARAMETERS)
 static void
 finish_query(QueryDesc *query)
 {
-	Statement *statement;
+	Statement *statement = statement_find(query->estate);
 
-	next_finish(query);
-	if ((statement = statement_find(query->estate)) != NULL)
-		statement_settle(statement);
+	PG_TRY();
+	{
+		next_finish(query);
+		if (statement != NULL)
+			statement_settle(statement);
+	}
+	PG_CATCH();
+	{
+		if (statement != NULL)
+			statement->failed = true;
+		PG_RE_THROW();
+	}
+	PG_END_TRY();
+	/* The run of the query that loads this library is not hooked. */
+	(void) statements_deliver_postponed();
 }
 
 static void

@@ -3,8 +3,7 @@
  *		An expression that is evaluated for each row of a batch.
  *
  * A batch runs ahead of the rows that the query has asked for. So an error that is no fault of the
- * record's, such as a division by zero in WHERE, is kept and raised only if the query gets that
- *far.
+ * record's, such as a division by zero in WHERE, is kept and raised only if the query reaches it.
  */
 #include "postgres.h"
 
@@ -253,7 +252,10 @@ row_failed(void *argument, int row, ErrorData *error)
 		if (condition->purpose == PURPOSE_FILTER && !condition->constants_are_sound)
 			condition->constants_are_sound =
 				!evaluate_constant_parts((Node *) condition->expression, condition);
-		fault.revealing = batch_keep_message(condition->batch, error->message);
+		/* A generated column's error can quote other columns, which the user may not select. */
+		if (condition->purpose != PURPOSE_GENERATE ||
+			condition->evaluator->columns->all_are_visible)
+			fault.revealing = batch_keep_message(condition->batch, error->message);
 	}
 	fail_row(condition, row, fault);
 }

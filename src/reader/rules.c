@@ -1,7 +1,7 @@
 /*
  * rules.c
  *		Gathers what a scan checks and computes beyond the columns' types: filters, CHECK
- *constraints, generated columns and domains. Each can make the scan need more columns.
+ *		constraints, generated columns and domains. Each can make the scan need more columns.
  */
 #include "postgres.h"
 
