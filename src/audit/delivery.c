@@ -15,9 +15,15 @@
 /* A bit per line, in 16 MB. */
 #define LINES_PER_ROUND (INT64CONST(128) * 1024 * 1024)
 
-/* Gives each line that has a reject a number of its own, and returns the end of the numbers. */
+/* Puts all of a file's lines before every round. */
+#define LEFT_OUT (PG_INT64_MIN / 2)
+
+/*
+ * Gives each line that has a reject a number of its own, and returns the end of the numbers. Files
+ * that count as unread, since workers ran ahead of one that failed, are left out.
+ */
 static int64
-number_lines(const Ledger *ledger, int64 *first_numbers)
+number_lines(const Ledger *ledger, int64 *first_numbers, bool *any_left_out)
 {
 	SpoolReader *reader = spool_open(ledger->spool.path);
 	Reject reject;
@@ -29,9 +35,11 @@ number_lines(const Ledger *ledger, int64 *first_numbers)
 	for (int file = 0; file < ledger->listing.count; file++)
 	{
 		int64 lines = first_numbers[file];
+		bool left_out = lines > 0 && ledger_file_tally(ledger, file).status == FILE_UNREAD;
 
-		first_numbers[file] = next - 1;
-		next += lines;
+		first_numbers[file] = left_out ? LEFT_OUT : next - 1;
+		next += left_out ? 0 : lines;
+		*any_left_out |= left_out;
 	}
 	return next;
 }
@@ -64,20 +72,22 @@ static void
 sift(Ledger *ledger)
 {
 	int64 *first_numbers = palloc0(ledger->listing.count * sizeof(int64));
-	bool may_repeat = ledger->logs && (ledger->nscans > 1 || ledger->was_restarted);
+	bool any_left_out = false;
+	bool rewrites;
 	Spool sifted;
 	int64 lines;
 
 	spool_init(&sifted, NULL);
 	spool_flush(&ledger->spool);
-	lines = number_lines(ledger, first_numbers);
+	lines = number_lines(ledger, first_numbers, &any_left_out);
+	rewrites = ledger->logs && (ledger->nscans > 1 || ledger->was_restarted || any_left_out);
 	ledger->job.count = 0;
 	PG_TRY();
 	{
 		for (int64 from = 0; from < lines; from += LINES_PER_ROUND)
 			sift_round(ledger, first_numbers, from, Min(lines - from, LINES_PER_ROUND),
-					   may_repeat ? &sifted : NULL);
-		if (may_repeat)
+					   rewrites ? &sifted : NULL);
+		if (rewrites)
 			spool_replace(&ledger->spool, &sifted);
 	}
 	PG_FINALLY();
@@ -137,10 +147,14 @@ static void
 report_loss(const Ledger *ledger, int64 count, int level, int sqlstate, const char *cause,
 			const char *hint)
 {
+	const char *table = error_table_label(&ledger->job.table);
+
 	ereport(level, errcode(sqlstate),
-			errmsg_plural("could not write %lld reject to error table %s: %s",
-						  "could not write %lld rejects to error table %s: %s", count,
-						  (long long) count, error_table_label(&ledger->job.table), cause),
+			count == 0
+				? errmsg("could not remove earlier rejects from error table %s: %s", table, cause)
+				: errmsg_plural("could not write %lld reject to error table %s: %s",
+								"could not write %lld rejects to error table %s: %s", count,
+								(long long) count, table, cause),
 			hint != NULL && hint[0] != '\0' ? errhint("%s", hint) : 0);
 }
 

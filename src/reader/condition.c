@@ -208,22 +208,75 @@ apply_to_row(void *argument, int row)
 		fail_row(condition, row, condition->fault);
 }
 
-/* Lets a part such as $1::int, which is evaluated for every row and uses none, raise its error. */
 static bool
-evaluate_constant_parts(Node *node, Condition *condition)
+uses_its_surroundings(Node *node, void *context)
 {
-	ExprContext *context = condition->evaluator->context;
+	return node != NULL && (IsA(node, Var) || IsA(node, CaseTestExpr) ||
+							expression_tree_walker(node, uses_its_surroundings, context));
+}
+
+/* Collects parts such as $1::int, which use no column. */
+static bool
+find_constant_parts(Node *node, List **parts)
+{
+	if (node != NULL &&
+		(IsA(node, FuncExpr) || IsA(node, OpExpr) || IsA(node, CoerceViaIO) ||
+		 IsA(node, CoerceToDomain)) &&
+		!uses_its_surroundings(node, NULL))
+	{
+		*parts = lappend(*parts, node);
+		return false;
+	}
+	return expression_tree_walker(node, find_constant_parts, parts);
+}
+
+typedef struct ConstantTest
+{
+	Condition *condition;
+	List *parts;
+} ConstantTest;
+
+static void
+run_constant_part(void *argument, int index)
+{
+	ConstantTest *test = argument;
+	ExprContext *context = test->condition->evaluator->context;
+	MemoryContext caller = MemoryContextSwitchTo(context->ecxt_per_tuple_memory);
 	bool isnull;
 
-	if (node == NULL ||
-		!(IsA(node, OpExpr) || IsA(node, FuncExpr) || IsA(node, CoerceViaIO) ||
-		  IsA(node, ScalarArrayOpExpr) || IsA(node, RelabelType) || IsA(node, List)))
-		return false;
-	if (IsA(node, List) || contain_var_clause(node))
-		return expression_tree_walker(node, evaluate_constant_parts, condition);
-	(void) ExecEvalExprSwitchContext(
-		ExecInitExprWithParams((Expr *) node, context->ecxt_param_list_info), context, &isnull);
-	return false;
+	(void) ExecEvalExpr(
+		ExecInitExprWithParams(list_nth(test->parts, index), context->ecxt_param_list_info),
+		context, &isnull);
+	MemoryContextSwitchTo(caller);
+}
+
+static void
+constant_part_failed(void *argument, int index, ErrorData *error)
+{
+	Condition *condition = ((ConstantTest *) argument)->condition;
+	MemoryContext caller = MemoryContextSwitchTo(GetMemoryChunkContext(condition));
+
+	condition->constant_errors =
+		lappend(condition->constant_errors, makeString(pstrdup(error->message)));
+	MemoryContextSwitchTo(caller);
+}
+
+/* Whether a part that uses no column raises this error, which is then the query's own. */
+static bool
+is_error_of_constant(Condition *condition, const ErrorData *error)
+{
+	if (!condition->constants_are_tried)
+	{
+		ConstantTest test = {condition};
+
+		(void) find_constant_parts((Node *) condition->expression, &test.parts);
+		guard_run(
+			&(Guard){!condition->catchable, NULL, run_constant_part, constant_part_failed, &test},
+			list_length(test.parts));
+		condition->constants_are_tried = true;
+	}
+	return condition->constant_errors != NIL &&
+		   list_member(condition->constant_errors, makeString(error->message));
 }
 
 static bool
@@ -245,18 +298,13 @@ row_failed(void *argument, int row, ErrorData *error)
 
 	fault.sqlstate = error->sqlerrcode;
 	if (condition->purpose == PURPOSE_FILTER &&
-		!(condition->evaluator->filters_reject && is_failed_conversion(error->sqlerrcode)))
+		!(condition->evaluator->filters_reject && is_failed_conversion(error->sqlerrcode) &&
+		  !is_error_of_constant(condition, error)))
 		fault.fatal = batch_keep_error(condition->batch, error);
-	else
-	{
-		if (condition->purpose == PURPOSE_FILTER && !condition->constants_are_sound)
-			condition->constants_are_sound =
-				!evaluate_constant_parts((Node *) condition->expression, condition);
-		/* A generated column's error can quote other columns, which the user may not select. */
-		if (condition->purpose != PURPOSE_GENERATE ||
-			condition->evaluator->columns->all_are_visible)
-			fault.revealing = batch_keep_message(condition->batch, error->message);
-	}
+	/* A generated column's error can quote other columns, which the user may not select. */
+	else if (condition->purpose != PURPOSE_GENERATE ||
+			 condition->evaluator->columns->all_are_visible)
+		fault.revealing = batch_keep_message(condition->batch, error->message);
 	fail_row(condition, row, fault);
 }
 

@@ -38,7 +38,8 @@ typedef struct Condition
 	bool catchable;
 	bool guarded;
 	bool is_about_file;
-	bool constants_are_sound;
+	bool constants_are_tried;
+	List *constant_errors; /* messages of its parts that use no column */
 	ExprState *state;
 
 	/* For a strict operator between a column and a constant. */

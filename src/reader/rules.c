@@ -62,7 +62,7 @@ add_filter(Rules *rules, Expr *filter, const Filters *filters)
 	Condition *condition;
 
 	if (!filter_suits_batch((Node *) filter) ||
-		!(catchable || evaluator->filters_reject || filters->all_rows_are_read ||
+		!(catchable || evaluator->filters_reject ||
 		  filter_is_about_file(evaluator->columns, filter)) ||
 		!(harmless || rules->left_filters == NIL ||
 		  (evaluator->filters_reject && !filters->order_is_secret)))

@@ -25,8 +25,7 @@ typedef struct Filters
 {
 	List *expressions; /* planned, in the order of evaluation */
 	ParamListInfo parameters;
-	bool order_is_secret;	/* row security relies on the order */
-	bool all_rows_are_read; /* the caller can apply none itself, and has no LIMIT */
+	bool order_is_secret; /* row security relies on the order */
 } Filters;
 
 extern void rules_init(Rules *rules, Columns *columns, Policy policy, const Filters *filters);
