@@ -8,8 +8,8 @@
 SELECT to_json(read('\357\273\277a1,b\r\nc,d\re\nf,g', :cols));
 SELECT read('1,b\r2,d\r', :cols);
 
--- Empty lines, and in csv lines of delimiters
-SELECT read('1,x\n\n,\n,,,\n"",\n', :cols);
+-- Lines that are empty or blank, and in csv lines of delimiters
+SELECT read('1,x\n\n \t\n,\n,,,\n"",\n', :cols);
 TABLE counts;
 SELECT read('1,x\n\n,\n', :cols, $$skip_blank_lines 'off'$$);
 SELECT read('1\n\n3\n', 'a int');

@@ -45,10 +45,19 @@ TRUNCATE rejects;
 SELECT count(*) FROM t AS a, t AS b, LATERAL (SELECT id FROM t WHERE id >= a.id OFFSET 0) AS c;
 SELECT count(*) FROM rejects;
 
+-- Each query in a function is a statement of its own.
+TRUNCATE rejects;
+DO $$ BEGIN PERFORM count(*) FROM t; PERFORM count(*) FROM t; END $$;
+SELECT count(*) FROM rejects;
+
 -- Records past the last one consumed are not judged.  EXPLAIN and ANALYZE log nothing.
 TRUNCATE rejects;
 SELECT id FROM t LIMIT 1;
 TABLE counts;
+BEGIN;
+DECLARE first CURSOR FOR SELECT id FROM t;
+FETCH first;
+COMMIT;
 ANALYZE t;
 SELECT reltuples FROM pg_class WHERE oid = 't'::regclass;
 SELECT count(*) FROM rejects;
@@ -68,5 +77,12 @@ ALTER FOREIGN TABLE t ADD CHECK (v <> 'x');
 TABLE t;
 SET audit_fdw.notnull_audit = off;
 TABLE t;
+
+-- With log_raw_data off, no value of the file shows, in a reject or in an error.
+SELECT read('1,secret,\n2,1.5,\n3,,03/04/2020\n4,\377,\n', 'a int, b numeric, c date',
+  $$log_raw_data 'off', decimal_separator ','$$);
+SELECT count(*), count(raw__data), count(raw__bytes) FROM rejects;
+TABLE t;
+SELECT read('b,a,secret\n', 'a int, b int, c int', $$log_raw_data 'off'$$);
 
 \i :srcdir/sql/include/end.sql

@@ -39,7 +39,7 @@ columns_init(Columns *columns, Relation relation, const Options *options)
 
 	*columns = (Columns){.relation = relation, .options = options, .count = description->natts};
 	columns->all = palloc0(columns->count * sizeof(Column));
-	for (AttrNumber attnum = 1; attnum <= columns->count; attnum++)
+	for (AttrNumber attnum = 1; attnum <= (AttrNumber) columns->count; attnum++)
 	{
 		Column *column = column_at(columns, attnum);
 

@@ -7,10 +7,13 @@
  */
 #include "postgres.h"
 
+#include "utils/memutils.h"
+
 #include "reader/header.h"
 
 #define LINES_SEARCHED 20
 #define LONGEST_HEADER (1024 * 1024)
+#define BYTES_SEARCHED (2 * LONGEST_HEADER)
 
 typedef struct Search
 {
@@ -49,8 +52,7 @@ next_record(Search *search)
 	Records *records = search->records;
 	int count = records->count;
 
-	if (records->cursor.lines_to_skip > 0 ||
-		records_consumed(records) > LINES_SEARCHED * LONGEST_HEADER)
+	if (records->cursor.lines_to_skip > 0 || records_consumed(records) > BYTES_SEARCHED)
 		return NULL;
 	segment_fill(search->segment, &search->dialect, records, records_consumed(records) + 1);
 	return records->count > count ? &records->records[count] : NULL;
@@ -107,6 +109,22 @@ examine(const Search *search, const Record *record, const char *delimiter, int t
 	return candidate;
 }
 
+/* Keeps nothing of a record that is no header: it may have thousands of fields. */
+static bool
+is_header(const Search *search, const Record *record, Candidate *candidate)
+{
+	MemoryContext memory =
+		AllocSetContextCreate(CurrentMemoryContext, "audit_fdw header", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(memory);
+
+	*candidate = examine(search, record, candidate->delimiter, candidate->titles);
+	MemoryContextSwitchTo(caller);
+	if (candidate->matching.named > candidate->matching.missing)
+		return true;
+	MemoryContextDelete(memory);
+	return false;
+}
+
 /* Titles have another field count than the header, or one value; but then a record has one too. */
 static Candidate
 seek_header(Search *search, const char *delimiter)
@@ -124,9 +142,9 @@ seek_header(Search *search, const char *delimiter)
 		if (record->shape == RECORD_WHOLE && filled > 0 &&
 			!list_member_int(counts_of_data, nfields))
 		{
-			Candidate candidate = examine(search, record, delimiter, titles);
+			Candidate candidate = {delimiter, .titles = titles};
 
-			if (candidate.matching.named > candidate.matching.missing)
+			if (is_header(search, record, &candidate))
 				return candidate;
 			if (filled > 1 || nfields == 1)
 				counts_of_data = lappend_int(counts_of_data, nfields);

@@ -115,10 +115,14 @@ has_only_delimiters(const Screen *screen, const Record *record)
 static uint8
 mark_if_blank(const Screen *screen, const Record *record)
 {
-	if (!screen->options->skip_blank_lines || !is_empty_field(screen, record, 0))
+	Field text = record_text(&screen->batch->records, record);
+
+	if (!screen->options->skip_blank_lines)
+		return 0;
+	if (record->nfields == 1 && (screen->layout->nfields == 1 || field_trimmed(text).length > 0))
 		return 0;
 	if (record->nfields == 1)
-		return screen->layout->nfields == 1 ? 0 : MARK_SKIPPED;
+		return text.length == 0 ? MARK_SKIPPED : MARK_SKIPPED | MARK_NOTEWORTHY;
 	return screen->options->format == FORMAT_CSV && has_only_delimiters(screen, record)
 			   ? MARK_SKIPPED | MARK_NOTEWORTHY
 			   : 0;
@@ -164,7 +168,7 @@ screen_repeated_header(const Screen *screen, int index)
 									 .message = psprintf(
 										 "line %lld repeats the header with its names "
 										 "in another order",
-										 (long long) (batch->records.start.line + record->line)),
+										 (long long) batch->records.start.line + record->line),
 									 .hint = "The file seems to be several files joined. Read them "
 											 "from a directory, where each has its own header."})});
 			return true;

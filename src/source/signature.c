@@ -64,7 +64,8 @@ static bool
 goes_on_in_binary(const Stream *stream, int start)
 {
 	for (int i = start; i < Min(stream->peeked_length, BYTES_EXAMINED); i++)
-		if ((uint8) stream->peeked[i] < ' ' && memchr("\t\n\r\1", stream->peeked[i], 4) == NULL)
+		if ((uint8) stream->peeked[i] < ' ' &&
+			(stream->peeked[i] == '\0' || strchr("\t\n\r\1", stream->peeked[i]) == NULL))
 			return true;
 	/* bzip2 marks its first block in letters. */
 	return stream->peeked_length >= 10 && memcmp(stream->peeked + 4, "1AY&SY", 6) == 0;
