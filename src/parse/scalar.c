@@ -4,8 +4,8 @@
  *
  * A broken record costs its first physical line, and reading resumes on the next. So each of many
  * lines could send the reader far ahead in vain. But all records that are still open at a given
- *line break have the same future, so the cursor remembers where the last such search gave up and
- *the next goes on from there. That keeps the time linear.
+ * line break have the same future, so the cursor remembers where the last such search gave up and
+ * the next goes on from there. That keeps the time linear.
  *
  * The result never depends on where the span ends: the reader asks for more instead.
  */
@@ -365,8 +365,7 @@ add_line(Records *records, Walk *walk, int first, int longest_end)
 	return true;
 }
 
-/* Walks the whole record. If that fails after its first line, the walk is left at that line's end.
- */
+/* Walks the whole record. A failure after its first line leaves the walk at that line's end. */
 static Outcome
 walk_record(Walk *walk, Records *records, int longest_end)
 {
