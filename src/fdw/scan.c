@@ -154,6 +154,14 @@ prepare_outputs(TableScan *scan, TupleTableSlot *slot)
 	slot->tts_tableOid = RelationGetRelid(columns->relation);
 }
 
+/* Whether a concurrent update could make the executor run parts of the plan anew. */
+static bool
+may_recheck(const PlannedStmt *plan)
+{
+	return (plan->commandType != CMD_SELECT && plan->commandType != CMD_INSERT) ||
+		   plan->rowMarks != NIL || plan->hasModifyingCTE;
+}
+
 static void
 begin_scan(ForeignScanState *node, int flags)
 {
@@ -171,6 +179,9 @@ begin_scan(ForeignScanState *node, int flags)
 	request.options = options_of_table(RelationGetRelid(relation));
 	request.policy = policy_for_query(request.options);
 	request.ledger = statement_ledger(statement, relation, request.options, request.policy);
+	/* The ledger must know of a second scan before the first one logs anything. */
+	if (may_recheck(state->state->es_plannedstmt))
+		ledger_add_scan(request.ledger);
 	request_from_plan(&request, scan, (ForeignScan *) state->plan);
 	scan->reader = reader_make(&request);
 	statement->needs_subtransactions |= reader_needs_subtransactions(scan->reader);
