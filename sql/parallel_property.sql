@@ -24,7 +24,7 @@ BEGIN ATOMIC
                       '@,"never closed', '@,"text" after', 'tail",@', '@,12" pipe', '"', E'@,lone\rCR',
                       '@,' || repeat('long ', 60), '@,"' || repeat('long~', 50) || '"',
                       '# a "comment', '#' || repeat('-', 300), '', ',', 'id,note',
-                      'x@,bad id', ',no id', '@', '@,a,b', '@,naïve'])) AS kinds(odd);
+                      'x@,bad id', ',no id', '@', '@,a,b', '@,naïve', '@,escaped\~break', '\.', '@,"a\"~b"'])) AS kinds(odd);
 END;
 
 -- Lines end in LF, CRLF or CR.
@@ -53,8 +53,11 @@ BEGIN
   $sql$, current_setting('regress.folder') || location, options);
 END $$;
 
--- The leader reads nothing unless it is asked to, and this tells who read a row.
-CREATE FUNCTION reader() RETURNS int LANGUAGE internal PARALLEL SAFE AS 'pg_backend_pid';
+-- Tells who read a row. It also dawdles, or the first worker to start would read everything.
+CREATE FUNCTION pid() RETURNS int LANGUAGE internal PARALLEL SAFE AS 'pg_backend_pid';
+CREATE FUNCTION reader(line bigint) RETURNS int LANGUAGE sql PARALLEL SAFE
+  RETURN CASE WHEN line % 16 <> 5 OR current_setting('max_parallel_workers_per_gather') = '0' THEN pid()
+              WHEN pg_sleep(0.001) IS NOT NULL THEN pid() END;
 SET parallel_setup_cost = 0;
 SET parallel_tuple_cost = 0;
 SET min_parallel_table_scan_size = 0;
@@ -70,7 +73,7 @@ BEGIN
           set_config('parallel_leader_participation', (seed % 4 = 0)::text, true),
           set_config('audit_fdw.block_size', block::text, true);
   BEGIN
-    EXECUTE 'CREATE TEMP TABLE found AS SELECT ROW(file, line, byte, id, note)::text AS row, reader() FROM source';
+    EXECUTE 'CREATE TEMP TABLE found AS SELECT ROW(file, line, byte, id, note)::text AS row, reader(line) FROM source';
     SELECT array_agg(row ORDER BY row), array_agg(DISTINCT reader) INTO outcome.rows, outcome.readers FROM found;
     DROP TABLE found;
   EXCEPTION WHEN OTHERS THEN
@@ -101,15 +104,17 @@ INSERT INTO kinds VALUES
   (5, 'percent, stop', 4, $$, errors_log 'always', reject_limit '20 percent', on_reject_limit 'stop'$$),
   (6, 'initial', 1, $$, errors_log 'always', initial_reject_limit '3'$$),
   (7, 'strict', 60, ''),
-  (8, 'lenient', 3, $$, errors_log 'off', skip_lines '7'$$);
+  (8, 'lenient', 3, $$, errors_log 'off', skip_lines '7'$$),
+  (9, 'text', 3, $$, errors_log 'always', format 'text', delimiter ','$$),
+  (10, 'footer', 3, $$, errors_log 'always', skip_footer '2', escape '\'$$);
 
 DO $$
 DECLARE
   kind kinds;
 BEGIN
-  FOR seed IN 1..72 LOOP
-    SELECT * INTO kind FROM kinds WHERE number = seed % 9;
-    CALL write_files(seed, CASE WHEN seed <= 27 THEN 1 ELSE 4 END, 200, kind.rarity);
+  FOR seed IN 1..66 LOOP
+    SELECT * INTO kind FROM kinds WHERE number = seed % 11;
+    CALL write_files(seed, CASE WHEN seed <= 33 THEN 1 ELSE 4 END, 200, kind.rarity);
     CALL define('', kind.options);
     COMMIT;
     CALL scan(seed, 'serial', 0, 0);
@@ -124,7 +129,6 @@ CREATE VIEW pairs AS
                         CASE WHEN s.error IS DISTINCT FROM p.error THEN 'error' END,
                         CASE WHEN s.counters IS DISTINCT FROM p.counters THEN 'counters' END) AS differences
   FROM results s JOIN results p USING (seed) WHERE s.run = 'serial' AND p.run = 'parallel';
-SELECT seed, run, counters FROM results where seed in (select seed from pairs where differences like '%counters%'); --DBG
 SELECT seed, differences FROM pairs WHERE differences <> '' ORDER BY seed;
 
 -- What the cases covered. Where the leader stays out, workers gave the rows or the error.
@@ -132,7 +136,8 @@ SELECT kind, count(*) AS cases, count(error) AS failed,
        count(*) FILTER (WHERE counters @> '[{"status": "stopped"}]') AS stopped,
        bool_or(rejects <> '{}') AS logged,
        bool_and(coalesce(cardinality(workers), 0) > 0) FILTER (WHERE seed % 4 > 0) AS by_workers
-FROM pairs JOIN kinds ON number = seed % 9 GROUP BY number, kind ORDER BY number;
+FROM pairs JOIN kinds ON number = seed % 11 GROUP BY number, kind ORDER BY number;
+SELECT bool_or(cardinality(workers) > 1) AS workers_took_turns FROM pairs;
 SELECT DISTINCT reject::jsonb ->> 'error__kind' AS kind FROM logged ORDER BY 1;
 
 -- Shards: a lone file is split by ranges, a directory by files. Odd shards are read by workers.
