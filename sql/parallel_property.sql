@@ -131,11 +131,13 @@ CREATE VIEW pairs AS
   FROM results s JOIN results p USING (seed) WHERE s.run = 'serial' AND p.run = 'parallel';
 SELECT seed, differences FROM pairs WHERE differences <> '' ORDER BY seed;
 
--- What the cases covered. Where the leader stays out, workers gave the rows or the error.
+-- What the cases covered. Where the leader stays out, workers gave the rows or the error;
+-- but a single file with a footer can't be shared.
 SELECT kind, count(*) AS cases, count(error) AS failed,
        count(*) FILTER (WHERE counters @> '[{"status": "stopped"}]') AS stopped,
        bool_or(rejects <> '{}') AS logged,
-       bool_and(coalesce(cardinality(workers), 0) > 0) FILTER (WHERE seed % 4 > 0) AS by_workers
+       bool_and(coalesce(cardinality(workers), 0) > 0)
+         FILTER (WHERE seed % 4 > 0 AND (kind <> 'footer' OR seed > 33)) AS by_workers
 FROM pairs JOIN kinds ON number = seed % 11 GROUP BY number, kind ORDER BY number;
 SELECT bool_or(cardinality(workers) > 1) AS workers_took_turns FROM pairs;
 SELECT DISTINCT reject::jsonb ->> 'error__kind' AS kind FROM logged ORDER BY 1;

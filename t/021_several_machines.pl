@@ -15,11 +15,13 @@ sub sql { my ($node, $sql) = @_; return $node->safe_psql('postgres', $sql); }
 
 sub sales
 {
+	my @ids = @_;
+
 	return join '', "id,amount,note\n", map {
 			$_ % 97 == 0 ? "$_,oops,dirty\n"
 		  : $_ % 101 == 0 ? qq{$_,1,"broken" quote\n}
 		  : qq{$_,$_.5,"two\nlines"\n}
-	} @_;
+	} @ids;
 }
 
 # One file is split by ranges, and the others are dealt out whole.

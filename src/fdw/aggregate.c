@@ -170,22 +170,23 @@ static void
 add_rows(Aggregate *aggregate, Reader *reader, int nrows, volatile int *at)
 {
 	const Batch *batch = &reader->batch;
-	const Column *column =
-		aggregate->attnum > 0 ? column_at(&reader->columns, aggregate->attnum) : NULL;
 	NullableDatum *state;
 	NullableDatum before;
 	MemoryContext caller;
 
 	if (aggregate->is_count)
 	{
-		aggregate->count +=
-			count_clear(batch->dropped, column != NULL ? column->nulls : batch->dropped, nrows);
+		const bool *nulls = aggregate->attnum > 0
+								? column_at(&reader->columns, aggregate->attnum)->nulls
+								: batch->dropped;
+
+		aggregate->count += count_clear(batch->dropped, nulls, nrows);
 		return;
 	}
 	state = &aggregate->transition->args[0];
 	before = *state;
 	caller = MemoryContextSwitchTo(batch->memory);
-	advance(aggregate, column, batch, nrows, at);
+	advance(aggregate, column_at(&reader->columns, aggregate->attnum), batch, nrows, at);
 	MemoryContextSwitchTo(aggregate->memory);
 	if (!aggregate->state_by_value && !state->isnull &&
 		(before.isnull || state->value != before.value))
