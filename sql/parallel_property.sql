@@ -90,6 +90,7 @@ BEGIN
   COMMIT;
 END $$;
 CREATE TABLE logged (seed int, run text, reject text);
+CREATE INDEX ON logged (seed, run);
 CREATE VIEW results AS
   SELECT *, ARRAY(SELECT reject FROM logged l WHERE (l.seed, l.run) = (o.seed, o.run) ORDER BY 1) AS rejects
   FROM outcomes o;
