@@ -1,3 +1,4 @@
+#!/usr/bin/perl
 # A parallel scan that is cancelled, or loses a worker, keeps the rejects that it has found.
 use strict;
 use warnings;

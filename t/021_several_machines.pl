@@ -1,3 +1,4 @@
+#!/usr/bin/perl
 # Runs the recipe of docs/several-machines.md on three servers, of which the first coordinates.
 use strict;
 use warnings;
