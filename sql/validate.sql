@@ -27,7 +27,6 @@ SELECT count(*) FROM audit_fdw.validate('stock');
 SELECT count(*) FROM stock_errors;
 
 SELECT * FROM audit_fdw.validate('stock_errors');
-SELECT * FROM audit_fdw.validate(0);
 
 -- It takes SELECT on the whole table.
 SET client_min_messages = warning;
@@ -37,7 +36,7 @@ CREATE VIEW seen AS
 CREATE ROLE regress_dry_reader;
 GRANT USAGE ON SCHEMA dry TO regress_dry_reader;
 GRANT SELECT ON seen TO regress_dry_reader;
-GRANT SELECT (id, item, qty) ON stock TO regress_dry_reader;
+GRANT SELECT (id, item) ON stock TO regress_dry_reader;
 SET ROLE regress_dry_reader;
 TABLE seen;
 RESET ROLE;

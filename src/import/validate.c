@@ -16,7 +16,7 @@
 
 #include "audit/statement.h"
 #include "compat.h"
-#include "options/identity.h"
+#include "import/source_table.h"
 #include "reader/reader.h"
 
 PG_FUNCTION_INFO_V1(audit_fdw_validate);
@@ -91,23 +91,6 @@ may_see_values(Relation relation, const Options *options)
 		   (has_privs_of_role(GetUserId(), owner) || may_read_error_table(options, owner));
 }
 
-static Relation
-open_source(Oid relid)
-{
-	Relation relation = try_table_open(relid, AccessShareLock);
-	AclResult right;
-
-	if (relation == NULL)
-		ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
-				errmsg("relation with OID %u does not exist", relid));
-	if (!is_audit_table(relid))
-		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
-				errmsg("\"%s\" is not an audit_fdw table", RelationGetRelationName(relation)));
-	if ((right = pg_class_aclcheck(relid, GetUserId(), ACL_SELECT)) != ACLCHECK_OK)
-		aclcheck_error(right, OBJECT_FOREIGN_TABLE, RelationGetRelationName(relation));
-	return relation;
-}
-
 static void
 read_all(Statement *statement, Relation relation, Collector *collector)
 {
@@ -131,7 +114,7 @@ read_all(Statement *statement, Relation relation, Collector *collector)
 Datum
 audit_fdw_validate(PG_FUNCTION_ARGS)
 {
-	Relation relation = open_source(PG_GETARG_OID(0));
+	Relation relation = source_table_open(PG_GETARG_OID(0));
 	MemoryContext memory =
 		AllocSetContextCreate(CurrentMemoryContext, "audit_fdw validation", ALLOCSET_DEFAULT_SIZES);
 	Collector collector = {

@@ -1,0 +1,12 @@
+/*
+ * infer_statement.h
+ *		Writes a guess as CREATE FOREIGN TABLE.
+ */
+#ifndef AUDIT_FDW_INFER_STATEMENT_H
+#define AUDIT_FDW_INFER_STATEMENT_H
+
+#include "import/infer_guess.h"
+
+extern char *guess_statement(const Guess *guess, TableName table, const char *server);
+
+#endif
