@@ -97,6 +97,13 @@ INSERT INTO counter VALUES (200);
 SELECT sum(id) FROM t;
 COMMIT;
 TABLE counter;
+BEGIN;
+UPDATE counter SET n = 300;
+SAVEPOINT s;
+SELECT sum(id) / 0 FROM t;
+ROLLBACK TO s;
+COMMIT;
+TABLE counter;
 :logged;
 
 -- A trigger may run a parallel query.

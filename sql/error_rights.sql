@@ -129,6 +129,32 @@ SELECT count(id) FROM t;
 CREATE OR REPLACE FUNCTION testify() RETURNS trigger LANGUAGE plpgsql AS
   $$ BEGIN RESET SESSION AUTHORIZATION; RETURN NULL; END $$;
 SELECT count(id) FROM t;
+DROP TRIGGER testify ON theirs;
+
+-- Nor can others plant code there: by a trigger, its condition, a foreign key or a partition.
+GRANT ALL ON theirs TO regress_log_owner;
+ALTER TABLE theirs ADD id serial UNIQUE;
+SET ROLE regress_log_owner;
+CREATE TRIGGER planted BEFORE INSERT ON theirs FOR EACH ROW EXECUTE FUNCTION tell();
+SELECT count(id) FROM t;
+CREATE OR REPLACE TRIGGER planted AFTER INSERT ON theirs
+  WHEN (query_to_xml('TABLE error_rights.witness', true, true, '') IS NULL)
+  EXECUTE FUNCTION testify();
+SELECT count(id) FROM t;
+RESET ROLE;
+DROP TRIGGER planted ON theirs;
+SET ROLE regress_log_owner;
+CREATE TABLE hanger_on (id int REFERENCES theirs (id) ON DELETE CASCADE);
+SELECT count(id) FROM t;
+ALTER FOREIGN TABLE t OPTIONS (ADD overwrite 'on');
+SELECT count(id) FROM t;
+RESET ROLE;
+CREATE TABLE parted (LIKE errors) PARTITION BY LIST (raw__data);
+CREATE TABLE part PARTITION OF parted DEFAULT;
+ALTER TABLE part OWNER TO regress_log_owner;
+GRANT INSERT, DELETE ON parted TO regress_log_owner;
+ALTER FOREIGN TABLE t OPTIONS (SET log_errors_into 'parted');
+SELECT count(id) FROM t;
 
 SET client_min_messages = warning;
 DROP SCHEMA error_rights CASCADE;

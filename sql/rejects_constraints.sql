@@ -23,6 +23,16 @@ TABLE logged;
 SELECT count(id) FROM t;
 SELECT count(p) FROM t;
 
+-- A type that is not built in, as an extension's
+SET client_min_messages = warning;
+CREATE TYPE code;
+CREATE FUNCTION code_in(cstring) RETURNS code LANGUAGE internal IMMUTABLE STRICT AS 'int4in';
+CREATE FUNCTION code_out(code) RETURNS cstring LANGUAGE internal IMMUTABLE STRICT AS 'int4out';
+CREATE TYPE code (INPUT = code_in, OUTPUT = code_out, LIKE = int);
+RESET client_min_messages;
+CREATE FOREIGN TABLE c (code code) SERVER constraints_files OPTIONS (program 'printf "x\n1\ny\n2"');
+TABLE c;
+
 -- The same under a plan that has a Gather elsewhere
 CREATE TABLE heap AS SELECT generate_series(1, 1000) AS id;
 ALTER TABLE heap SET (parallel_workers = 2);
@@ -33,6 +43,9 @@ CREATE FUNCTION has_gather(query text) RETURNS boolean LANGUAGE plpgsql AS
 SET parallel_setup_cost = 0;
 SET parallel_tuple_cost = 0;
 \set query 'SELECT count(t), (SELECT count(*) FROM heap) FROM t'
+SELECT has_gather(:'query');
+:query;
+\set query 'SELECT count(code), (SELECT count(*) FROM heap) FROM c'
 SELECT has_gather(:'query');
 :query;
 RESET parallel_setup_cost;

@@ -35,6 +35,7 @@ $node->safe_psql(
 		FOR i IN 1 .. runs LOOP
 			BEGIN EXECUTE query; EXCEPTION WHEN data_exception THEN NULL; END;
 		END LOOP;
+		RAISE 'done';
 	END $$;
 });
 
@@ -43,15 +44,22 @@ $session->set_query_timer_restart;
 my $pid = $session->query('SELECT pg_backend_pid()');
 $session->query('\set VERBOSITY sqlstate');
 
+sub process_size
+{
+	my ($field) = @_;
+	my ($kilobytes) = slurp_file("/proc/$pid/status") =~ /^$field:\s*(\d+)/m or die "no $field";
+
+	return $kilobytes * 1024;
+}
+
 sub usage
 {
 	my @descriptors = glob "/proc/$pid/fd/*";
 	my @children = grep { (eval { slurp_file($_) } // '') =~ /\) \S $pid / } glob '/proc/[0-9]*/stat';
-	my ($size) = slurp_file("/proc/$pid/status") =~ /^VmSize:\s*(\d+)/m or die 'no VmSize';
 
 	return {
 		contexts => scalar $session->query('SELECT sum(used_bytes) FROM pg_backend_memory_contexts'),
-		process => $size * 1024,
+		process => process_size('VmSize'),
 		held => { descriptors => scalar @descriptors, children => scalar @children,
 			files => [ temporary_files($node) ] }
 	};
@@ -94,13 +102,32 @@ leaks_nothing('a compressed file', 'TABLE packed', 10_000, '22P02');
 leaks_nothing('a truncated file', 'TABLE truncated', 10_000, '\w{5}');
 leaks_nothing('a missing file', 'TABLE missing', 10_000, '58P01');
 leaks_nothing('a function in WHERE', 'SELECT * FROM audited WHERE picky(id)', 10_000, '22012');
-leaks_nothing('an EXCEPTION block', "SELECT catch('TABLE plain', 10)::text::int", 1_000, '22P02');
+leaks_nothing('ten EXCEPTION blocks', "SELECT catch('TABLE plain', 10)", 1_000, 'P0001');
 
 # Fewer runs, since each writes a temporary file or starts a process.
 leaks_nothing('a self-join', 'SELECT count(*) / 0 FROM audited a JOIN audited b USING (id)', 2_000, '22012');
 leaks_nothing('a program', 'TABLE endless', 500, '22P02');
 leaks_nothing('a tripped limit', 'TABLE logged', 500, '22000');
 is(count_rows($node, 'logged_errors'), 2 * 520, 'whose rejects were all logged');
+
+# A trigger lets the writer tell its own size, once it has inserted them all.
+my $many = write_file($node, 'many.csv', "1\n" . "x\n" x 1_000_000);
+$node->safe_psql(
+	'postgres', qq{
+	CREATE FOREIGN TABLE many (id int) SERVER files
+		OPTIONS (location '$many', log_errors_into 'many_errors', errors_log 'always');
+	ALTER TABLE many_errors SET UNLOGGED;
+	CREATE TABLE writer_size (bytes numeric);
+	CREATE FUNCTION weigh() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN
+		INSERT INTO public.writer_size SELECT sum(total_bytes) FROM pg_backend_memory_contexts;
+		RETURN NULL; END';
+	CREATE TRIGGER weigh AFTER INSERT ON many_errors EXECUTE FUNCTION weigh();
+});
+my $before = process_size('VmPeak');
+$session->query('SELECT sum(id) FROM many');
+is(count_rows($node, 'many_errors'), 1_000_000, 'a million rejects are logged');
+cmp_ok(process_size('VmPeak') - $before, '<', 32 * 1024 * 1024, 'by a reader that stays small');
+is($node->safe_psql('postgres', "SELECT bytes < 8 * 1024 * 1024 FROM writer_size"), 't', 'and a small writer');
 
 $session->quit;
 done_testing();

@@ -28,6 +28,7 @@
 #include "utils/timestamp.h"
 
 #include "audit/insert.h"
+#include "audit/trust.h"
 
 typedef struct Feed
 {
@@ -273,7 +274,10 @@ insert_rejects(const WriteJob *job)
 	PushActiveSnapshot(GetTransactionSnapshot());
 	if ((relation = open_or_create(job)) != NULL)
 	{
-		write_as_owner(job, relation, error_table_check(&job->table, RelationGetRelid(relation)));
+		ErrorTableShape shape = error_table_check(&job->table, RelationGetRelid(relation));
+
+		refuse_foreign_code(relation, job->replace);
+		write_as_owner(job, relation, shape);
 		table_close(relation, NoLock);
 	}
 	PopActiveSnapshot();
