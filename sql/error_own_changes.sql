@@ -60,6 +60,22 @@ DO $$ BEGIN PERFORM sum(id) / 0 FROM t; EXCEPTION WHEN division_by_zero THEN NUL
 COMMIT;
 :logged;
 
+-- Later savepoints don't take them along, and they don't overwrite a later run.
+BEGIN;
+TRUNCATE errors;
+DO $$ BEGIN FOR i IN 1..3 LOOP
+  BEGIN PERFORM sum(id) / 0 FROM t; EXCEPTION WHEN division_by_zero THEN NULL; END;
+END LOOP; END $$;
+:logged;
+ALTER FOREIGN TABLE t OPTIONS (ADD overwrite 'on');
+SAVEPOINT s;
+SELECT sum(id) / 0 FROM t;
+ROLLBACK TO s;
+SELECT max(id) FROM t;
+RELEASE s;
+SELECT issue__sql FROM errors;
+ROLLBACK;
+
 -- If they can't be written then, the next statement is not to blame.
 BEGIN;
 ALTER TABLE errors ADD CONSTRAINT never CHECK (false) NOT VALID;

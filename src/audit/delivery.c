@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "access/parallel.h"
 #include "access/xact.h"
 #include "access/xlog.h"
 #include "miscadmin.h"
@@ -188,6 +189,10 @@ write_in_transaction(Ledger *ledger)
 {
 	PG_TRY();
 	{
+		if (IsParallelWorker())
+			report_loss(ledger, ledger->job.count, ERROR, ERRCODE_INVALID_TRANSACTION_STATE,
+						"a parallel worker cannot write in this transaction",
+						"Mark the function that reads the foreign table PARALLEL RESTRICTED.");
 		insert_rejects(&ledger->job);
 	}
 	PG_FINALLY();

@@ -201,6 +201,9 @@ statement_settle(Statement *statement)
 	{
 		Ledger *ledger = lfirst(cell);
 
+		/* Earlier runs come first, or one of them could overwrite this one. */
+		if (delivery_is_due(ledger) && ledger->destination_is_known && !statement->ended)
+			(void) statements_deliver_postponed(ledger->destination.relids);
 		if (delivery_is_due(ledger) && statement->failed)
 			deliver_late(ledger);
 		else if (delivery_is_due(ledger))
@@ -219,9 +222,25 @@ statement_end(Statement *statement)
 		close_statement(statement);
 }
 
-/* Returns whether there was anything to deliver. */
+/*
+ * Rejects that an aborted subtransaction has left to its parent stay out of later subtransactions,
+ * which may abort too, unless one is about to use their error table.
+ */
+static bool
+is_held(const Statement *statement, const List *relids)
+{
+	ListCell *cell;
+
+	foreach(cell, statement->ledgers)
+		if (list_member_oid(relids, ((Ledger *) lfirst(cell))->destination.relid))
+			return false;
+	return statement->held_for_level > 0 &&
+		   statement->held_for_level < GetCurrentTransactionNestLevel();
+}
+
+/* Takes the relations that are about to be used. Returns whether there was anything to deliver. */
 bool
-statements_deliver_postponed(void)
+statements_deliver_postponed(const List *relids)
 {
 	bool any = false;
 
@@ -229,7 +248,8 @@ statements_deliver_postponed(void)
 	{
 		Statement *statement = list_nth(open_statements, i++);
 
-		if (!(statement->ended || statement->lost_estate) || statement->delivering)
+		if (!(statement->ended || statement->lost_estate) || statement->delivering ||
+			is_held(statement, relids))
 			continue;
 		statement->failed |= !statement->ended;
 		publish(statement);
@@ -286,6 +306,7 @@ abort_statements(SubTransactionId aborted)
 		statement->estate = NULL;
 		statement->ended = true;
 		statement->delivering = false;
+		statement->held_for_level = GetCurrentTransactionNestLevel() - 1;
 		if (delivered)
 			close_statement(statement);
 		else
@@ -310,7 +331,7 @@ on_transaction_event(XactEvent event, void *argument)
 			statement->failed |= !statement->ended;
 			statement->ended = true;
 		}
-		(void) statements_deliver_postponed();
+		(void) statements_deliver_postponed(NIL);
 	}
 }
 

@@ -20,7 +20,8 @@ typedef struct Statement
 	bool failed;
 	bool ended; /* but for rejects that could not be delivered yet */
 	bool delivering;
-	bool lost_estate; /* its executor's memory has been freed */
+	int held_for_level; /* of the transaction that is to write its rejects; or 0 */
+	bool lost_estate;	/* its executor's memory has been freed */
 } Statement;
 
 extern void statements_init(void);
@@ -31,7 +32,7 @@ extern Ledger *statement_ledger(Statement *statement, Relation relation, const O
 								Policy policy);
 extern void statement_settle(Statement *statement);
 extern void statement_end(Statement *statement);
-extern bool statements_deliver_postponed(void);
+extern bool statements_deliver_postponed(const List *relids);
 extern const Statement *last_statement(void);
 
 #endif

@@ -28,7 +28,7 @@ start_query(QueryDesc *query, int flags)
 	 * Rejects that an aborted subtransaction could not write must be there for its successor,
 	 * unless that shares its snapshot with an outer query, which would then see its own changes.
 	 */
-	if (statements_deliver_postponed() && query->snapshot != NULL &&
+	if (statements_deliver_postponed(query->plannedstmt->relationOids) && query->snapshot != NULL &&
 		query->snapshot->regd_count == 1 && query->snapshot->curcid == command)
 		query->snapshot->curcid = GetCurrentCommandId(false);
 	next_start(query, flags);
@@ -54,7 +54,7 @@ run_query(EXECUTOR_RUN_PARAMETERS)
 	if (statement == NULL)
 	{
 		next_run(EXECUTOR_RUN_ARGUMENTS);
-		(void) statements_deliver_postponed();
+		(void) statements_deliver_postponed(NIL);
 		return;
 	}
 	if (!SUBTRANSACTIONS_WORK_IN_PARALLEL_MODE && statement->needs_subtransactions &&
@@ -78,7 +78,7 @@ run_query(EXECUTOR_RUN_PARAMETERS)
 		PG_RE_THROW();
 	}
 	PG_END_TRY();
-	(void) statements_deliver_postponed();
+	(void) statements_deliver_postponed(NIL);
 }
 
 static void
@@ -100,7 +100,7 @@ finish_query(QueryDesc *query)
 	}
 	PG_END_TRY();
 	/* The run of the query that loads this library is not hooked. */
-	(void) statements_deliver_postponed();
+	(void) statements_deliver_postponed(NIL);
 }
 
 static void
