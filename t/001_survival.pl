@@ -1,3 +1,4 @@
+#!/usr/bin/perl
 # Rejects survive what only a real client or server can go through.
 use strict;
 use warnings;

@@ -1,3 +1,4 @@
+#!/usr/bin/perl
 # The reject writer under load, and when it can't do its work.
 use strict;
 use warnings;

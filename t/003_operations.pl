@@ -1,3 +1,4 @@
+#!/usr/bin/perl
 # Dump and restore, pg_upgrade, a hot standby and DROP EXTENSION keep error tables whole.
 use strict;
 use warnings;

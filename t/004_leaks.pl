@@ -1,3 +1,4 @@
+#!/usr/bin/perl
 # Failing and cancelled scans leak no memory, descriptors, temporary files or child processes.
 use strict;
 use warnings;

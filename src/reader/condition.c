@@ -149,9 +149,9 @@ evaluate(Condition *condition, int row, bool *isnull)
 static int
 rank_of(const Condition *condition)
 {
-	return condition->purpose == PURPOSE_FILTER	 ? RANK_OF_FILTER
-		   : condition->purpose == PURPOSE_CHECK ? RANK_OF_CHECK
-												 : column_rank(condition->target);
+	if (condition->target != NULL)
+		return column_rank(condition->target);
+	return condition->purpose == PURPOSE_FILTER ? RANK_OF_FILTER : RANK_OF_CHECK;
 }
 
 static void
