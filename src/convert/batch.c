@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "mb/pg_wchar.h"
+#include "port/pg_bitutils.h"
 #include "utils/memutils.h"
 
 #include "convert/batch.h"
@@ -45,6 +46,29 @@ batch_init(Batch *batch)
 	records_init(&batch->records);
 }
 
+static void
+pass_convertible_bytes(Records *records, const Transcoder *transcoder)
+{
+	int length = records_consumed(records);
+	uint64 left = 0;
+
+	for (int word = 0; word < records->special_words; word++)
+	{
+		uint64 special = records->special[word];
+
+		for (uint64 bits = special; bits != 0; bits &= bits - 1)
+		{
+			int position = word * 64 + pg_rightmost_one_pos64(bits);
+			uint8 byte = position < length ? records->data[position] : 0;
+
+			if (position > length || (IS_HIGHBIT_SET(byte) && transcoder->lengths[byte] != 0))
+				special ^= bits & -bits;
+		}
+		left |= records->special[word] = special;
+	}
+	records->any_special = left != 0;
+}
+
 /* Forgets all about the last batch, once the records of the next have been cut. */
 void
 batch_begin(Batch *batch)
@@ -65,7 +89,10 @@ batch_begin(Batch *batch)
 	memset(batch->marks, 0, count);
 	memset(batch->dropped, false, count);
 	batch->nrows = batch->ndirty = 0;
-	batch->has_short_rows = batch->has_fatal = false;
+	batch->has_fatal = false;
+	batch->any_convertible = batch->records.any_special && batch->transcoder->has_table;
+	if (batch->any_convertible)
+		pass_convertible_bytes(&batch->records, batch->transcoder);
 	batch->arena = (Arena){NULL, NULL};
 	MemoryContextReset(batch->memory);
 }

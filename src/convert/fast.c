@@ -24,6 +24,8 @@ parse_as(FastType type, const FastRules *rules, Arena *arena, Field field, bool 
 		case FAST_INT2:
 		case FAST_INT4:
 		case FAST_INT8:
+			if (!wanted && is_short_integer(field, type == FAST_INT2 ? 4 : 8))
+				return true;
 			if (!parse_integer(field,
 							   type == FAST_INT2   ? PG_INT16_MAX
 							   : type == FAST_INT4 ? PG_INT32_MAX
@@ -41,7 +43,7 @@ parse_as(FastType type, const FastRules *rules, Arena *arena, Field field, bool 
 			return parse_date(rules, field, value);
 		case FAST_TIMESTAMP:
 		case FAST_TIMESTAMPTZ:
-			return parse_timestamp(rules, field, type == FAST_TIMESTAMPTZ, value);
+			return parse_timestamp(rules, field, type == FAST_TIMESTAMPTZ, wanted, value);
 		case FAST_BOOL:
 			return parse_boolean(field, value);
 		case FAST_UUID:
@@ -81,24 +83,76 @@ remember_label(Converter *converter, Field text, Datum value)
 	*label = (KnownLabel){{copy, text.length}, value};
 }
 
-FAST_INLINE bool
-is_null_marker(const Converter *converter, Field field, bool quoted)
+/* Only a marker that could pass for a value must be looked for before a field is parsed. */
+static int
+longest_ambiguous_marker(const Converter *converter, Arena *arena)
 {
-	Field marker = converter->null_marker;
+	const Options *options = converter->options;
+	ListCell *cell;
 
+	if (converter->longest_marker == 0 || converter->fast.type >= FAST_TEXT)
+		return converter->longest_marker;
+	foreach(cell, list_concat(list_make2(options->null_marker, options->default_marker),
+							  options->null_values))
+	{
+		const char *marker = lfirst(cell) != NULL ? lfirst(cell) : "";
+		int length = (int) strlen(marker);
+		char *padded = memcpy(palloc0(length + SPAN_PADDING), marker, length);
+
+		if (convert_quickly(&converter->fast, arena, (Field){padded, length}, false, &(Datum){0}))
+			return converter->longest_marker;
+	}
+	return 0;
+}
+
+/* Makes no call, so that the loop keeps its registers. The general converter knows the rest. */
+FAST_INLINE bool
+is_plainly_null(const Converter *converter, uint64 marker_word, Field field, bool quoted)
+{
 	if (field.length == 0)
 		return converter->empty_is_null[quoted];
-	return !quoted && field_equals(field, marker) && !converter->options->force_not_null &&
-		   !IS_HIGHBIT_SET(marker.text[0]);
+	return !quoted && field.length == converter->null_marker.length && marker_word != 0 &&
+		   word_prefix(word_load(field.text), field.length) == marker_word;
+}
+
+/* The NULL marker as a word, or 0 if that would not tell. */
+static uint64
+null_marker_word(const Converter *converter)
+{
+	char padded[sizeof(uint64)] = {0};
+
+	if (converter->null_marker.length > (int) sizeof(padded) || converter->options->force_not_null)
+		return 0;
+	memcpy(padded, converter->null_marker.text, converter->null_marker.length);
+	return word_load(padded) & EACH_BYTE(0x80) ? 0 : word_load(padded);
+}
+
+/* For a field with no special byte, which neither step can refuse. */
+static Field
+decoded(Batch *batch, Field field, bool quoted)
+{
+	if (batch->any_convertible && !is_ascii(field))
+		(void) transcode(batch->transcoder, &field, &batch->buffers[0]);
+	if (quoted && batch->records.any_doubled)
+		(void) field_unescape(&field, batch->dialect, true, &batch->buffers[1]);
+	return field;
+}
+
+/* Decoding only shortens a string, in characters. */
+FAST_INLINE bool
+passes_undecoded(FastType type, const FastRules *rules, Field field)
+{
+	return type == FAST_TEXT ||
+		   ((type == FAST_VARCHAR || type == FAST_BPCHAR) && field.length <= rules->length);
 }
 
 /* Lists the rows that it leaves in leftovers, and returns their number. */
 FAST_INLINE int
-convert_as(FastType type, bool plain, const Converter *converter, const Cells *cells,
+convert_as(FastType type, bool values_wanted, const Converter *converter, const Cells *cells,
 		   int32 *leftovers)
 {
 	/* Local copies, which stores to the arrays cannot alias. */
-	const Batch *batch = cells->batch;
+	Batch *batch = cells->batch;
 	const FastRules rules = converter->fast;
 	const Records records = batch->records;
 	const Row *rows = batch->rows;
@@ -106,88 +160,82 @@ convert_as(FastType type, bool plain, const Converter *converter, const Cells *c
 	const int nrows = batch->nrows;
 	const int position = cells->position;
 	const int quote = batch->dialect->quote != '\0' ? batch->dialect->quote : PG_INT32_MAX;
-	const int longest_marker = plain ? 0 : converter->longest_marker;
-	const uint64 marker_starts = converter->marker_starts;
-	const bool trim = !plain && batch->trim;
-	const bool values_wanted = cells->values_wanted;
+	const int longest_marker = longest_ambiguous_marker(converter, &batch->arena);
+	const uint64 marker_word = null_marker_word(converter);
+	const bool empty_is_value = converter->is_string && converter->options->null_values == NIL &&
+								converter->options->default_marker == NULL;
+	const bool decodes = records.any_doubled || batch->any_convertible;
+	const bool trim = batch->trim;
 	Datum *values = cells->values;
-	bool *nulls = cells->nulls;
 	Arena arena = batch->arena;
 	int32 *next_leftover = leftovers;
 
 	for (int row = 0; row < nrows; row++)
 	{
-		Field raw;
+		bool wanted = values_wanted && !unwanted[row];
+		bool quoted = false;
+		bool plain = true;
+		Datum value = 0;
 		Field field;
-		bool quoted;
 
-		if (!plain && position >= rows[row].nfields)
+		if (unlikely(position >= rows[row].nfields))
 		{
-			nulls[row] = true;
+			cells->nulls[row] = true;
 			continue;
 		}
-		raw = record_field(&records, rows[row].first, position);
-		quoted = raw.text[0] == quote;
-		field = (Field){raw.text + quoted, raw.length - 2 * quoted};
-		if (trim && !quoted)
-			field = field_trimmed(field);
-
-		if (unlikely(field.length == 0 || ((field.length <= longest_marker) &
-										   (marker_starts >> ((uint8) field.text[0] % 64)))))
+		field = record_field(&records, rows[row].first, position);
+		if (type >= FAST_TEXT && records.any_special)
+			plain = !records_special_between(&records, (int) (field.text - records.data),
+											 (int) (field.text - records.data) + field.length);
+		/* Strings are often quoted only where they must be, which no branch could predict. */
+		if (type >= FAST_TEXT || unlikely(field.text[0] == quote))
 		{
-			if ((nulls[row] = is_null_marker(converter, field, quoted)))
-				continue;
-			if (may_mean_null_or_default(converter, field))
-			{
-				*next_leftover++ = row;
-				continue;
-			}
+			quoted = field.text[0] == quote;
+			field = (Field){field.text + quoted, field.length - 2 * quoted};
 		}
-		if (unlikely((type >= FAST_TEXT && records.any_special &&
-					  records_special_between(&records, (int) (raw.text - records.data),
-											  (int) (raw.text - records.data) + raw.length)) ||
-					 !parse_as(type, &rules, &arena, field, values_wanted && !unwanted[row],
-							   &values[row])))
+		if (unlikely(trim) && !quoted)
+			field = field_trimmed(field);
+		if (type >= FAST_TEXT && decodes && plain &&
+			(wanted || longest_marker > 0 || !passes_undecoded(type, &rules, field)))
+			field = decoded(batch, field, quoted);
+
+		if (unlikely(field.length <= longest_marker))
+			plain &= field.length == 0
+						 ? empty_is_value && !converter->empty_is_null[quoted]
+						 : !(converter->marker_starts >> ((uint8) field.text[0] % 64) & 1);
+		if (likely(plain && parse_as(type, &rules, &arena, field, wanted, &value)))
+		{
+			if (values_wanted)
+				values[row] = value;
+		}
+		else if (is_plainly_null(converter, marker_word, field, quoted))
+			cells->nulls[row] = true;
+		else
 			*next_leftover++ = row;
 	}
-	cells->batch->arena = arena;
+	batch->arena = arena;
 	return (int) (next_leftover - leftovers);
 }
 
-/* A plain batch has whole rows, nothing to trim, and only the empty field for a marker. */
-#define CONVERT_AS(type)                                                                           \
-	case type:                                                                                     \
-		return plain ? convert_as(type, true, converter, cells, leftovers)                         \
-					 : convert_as(type, false, converter, cells, leftovers)
+/* A function each, since registers are allocated badly in one that holds all the loops. */
+#define FOR_EACH_TYPE(DO)                                                                          \
+	DO(NONE)                                                                                       \
+	DO(INT2) DO(INT4) DO(INT8) DO(NUMERIC) DO(FLOAT4) DO(FLOAT8) DO(DATE) DO(TIMESTAMP)            \
+		DO(TIMESTAMPTZ) DO(BOOL) DO(UUID) DO(TEXT) DO(VARCHAR) DO(BPCHAR) DO(ENUM) DO(JSON)
 
-static int
-convert_plain_spellings(const Converter *converter, const Cells *cells, int32 *leftovers)
-{
-	bool plain =
-		!cells->batch->trim && !cells->batch->has_short_rows && converter->longest_marker == 0;
-
-	switch (converter->fast.type)
-	{
-		CONVERT_AS(FAST_NONE);
-		CONVERT_AS(FAST_INT2);
-		CONVERT_AS(FAST_INT4);
-		CONVERT_AS(FAST_INT8);
-		CONVERT_AS(FAST_NUMERIC);
-		CONVERT_AS(FAST_FLOAT4);
-		CONVERT_AS(FAST_FLOAT8);
-		CONVERT_AS(FAST_DATE);
-		CONVERT_AS(FAST_TIMESTAMP);
-		CONVERT_AS(FAST_TIMESTAMPTZ);
-		CONVERT_AS(FAST_BOOL);
-		CONVERT_AS(FAST_UUID);
-		CONVERT_AS(FAST_TEXT);
-		CONVERT_AS(FAST_VARCHAR);
-		CONVERT_AS(FAST_BPCHAR);
-		CONVERT_AS(FAST_ENUM);
-		CONVERT_AS(FAST_JSON);
+#define DEFINE_LOOP(name, type, values_wanted)                                                     \
+	static int name(const Converter *converter, const Cells *cells, int32 *leftovers)              \
+	{                                                                                              \
+		return convert_as(type, values_wanted, converter, cells, leftovers);                       \
 	}
-	pg_unreachable();
-}
+#define DEFINE_LOOPS(type)                                                                         \
+	DEFINE_LOOP(check_##type, FAST_##type, false) DEFINE_LOOP(build_##type, FAST_##type, true)
+#define LIST_LOOPS(type) [FAST_##type] = {check_##type, build_##type},
+
+FOR_EACH_TYPE(DEFINE_LOOPS)
+
+static int (*const loops[][2])(const Converter *, const Cells *,
+							   int32 *) = {FOR_EACH_TYPE(LIST_LOOPS)};
 
 /* A cell that is refused is left NULL. The current memory context must be the batch's. */
 void
@@ -197,7 +245,7 @@ convert_column(Converter *converter, const Cells *cells)
 	int count;
 
 	memset(cells->nulls, false, cells->batch->nrows);
-	count = convert_plain_spellings(converter, cells, leftovers);
+	count = loops[converter->fast.type][cells->values_wanted](converter, cells, leftovers);
 	if (count > 0)
 		convert_generally(converter, cells, leftovers, count);
 }

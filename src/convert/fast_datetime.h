@@ -145,7 +145,7 @@ zone_of_day(const FastRules *rules, DateADT date, int *seconds_west)
 }
 
 FAST_INLINE bool
-parse_timestamp(const FastRules *rules, Field field, bool with_zone, Datum *value)
+parse_timestamp(const FastRules *rules, Field field, bool with_zone, bool wanted, Datum *value)
 {
 	Field rest = {field.text + TIMESTAMP_LENGTH, field.length - TIMESTAMP_LENGTH};
 	DateADT date;
@@ -176,7 +176,7 @@ parse_timestamp(const FastRules *rules, Field field, bool with_zone, Datum *valu
 			(!with_zone && (seconds_west != 0 || rules->converts_zone)))
 			return false;
 	}
-	else if (with_zone && !zone_of_day(rules, date, &seconds_west))
+	else if (with_zone && wanted && !zone_of_day(rules, date, &seconds_west))
 		return false;
 	*value =
 		TimestampGetDatum(date * USECS_PER_DAY + time + fraction + seconds_west * USECS_PER_SEC);

@@ -99,6 +99,17 @@ read_digits(const char *text, int length, uint64 *number)
 	return valid;
 }
 
+/* Whether it is an integer of so few digits, at most 8, that its value does not matter. */
+FAST_INLINE bool
+is_short_integer(Field field, int most_digits)
+{
+	bool negative = field.text[0] == '-';
+	uint64 unused;
+
+	return (uint32) (field.length - negative - 1) < (uint32) most_digits &&
+		   read_word_of_digits(word_load(field.text + negative), field.length - negative, &unused);
+}
+
 FAST_INLINE bool
 parse_integer(Field field, uint64 largest, int64 *value)
 {
@@ -198,7 +209,7 @@ parse_numeric(const FastRules *rules, Arena *arena, Field field, bool wanted, Da
 		int room = rules->precision - rules->scale + decimal.scale;
 
 		if (decimal.scale > rules->scale || rules->scale > 63 || room < 0 ||
-			(room <= MAX_DIGITS && decimal.digits >= powers_of_ten[room]))
+			(decimal.ndigits > room && decimal.digits >= powers_of_ten[room]))
 			return false;
 	}
 	if (!wanted)

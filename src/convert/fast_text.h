@@ -30,15 +30,21 @@ build_text(Arena *arena, Field field, int padding)
 	return PointerGetDatum(text);
 }
 
-FAST_INLINE int
-count_characters(Field field)
+/* What follows the field can make it say no. */
+FAST_INLINE bool
+is_ascii(Field field)
 {
 	uint64 bytes = 0;
 
-	/* What follows the field can only cause a needless count. */
 	for (int i = 0; i < field.length; i += 16)
 		bytes |= word_load(field.text + i) | word_load(field.text + i + 8);
-	return bytes & EACH_BYTE(0x80) ? pg_mbstrlen_with_len(field.text, field.length) : field.length;
+	return !(bytes & EACH_BYTE(0x80));
+}
+
+FAST_INLINE int
+count_characters(Field field)
+{
+	return is_ascii(field) ? field.length : pg_mbstrlen_with_len(field.text, field.length);
 }
 
 FAST_INLINE bool

@@ -29,4 +29,10 @@ prefix_xor_by_shifts(uint64 bits)
 	return bits;
 }
 
+static inline int
+lowest_bit_or_last(uint64 bits)
+{
+	return __builtin_ctzll(bits | UINT64CONST(1) << 63);
+}
+
 #endif

@@ -11,6 +11,7 @@
 
 #define SPLIT_BLOCKS split_blocks_avx2
 #define TARGET __attribute__((target("avx2,bmi,bmi2,popcnt,pclmul")))
+#define lowest_bit(bits) ((int) _tzcnt_u64(bits))
 
 typedef struct Block
 {
@@ -49,6 +50,15 @@ block_at_least(Block block, uint8 byte)
 
 	return block_high(
 		(Block){_mm256_subs_epu8(block.low, excess), _mm256_subs_epu8(block.high, excess)});
+}
+
+static inline TARGET uint64
+block_unusual(Block block)
+{
+	__m256i usual = _mm256_set1_epi8('\r' + 1);
+
+	return block_high(
+		(Block){_mm256_cmpgt_epi8(usual, block.low), _mm256_cmpgt_epi8(usual, block.high)});
 }
 
 static inline TARGET uint64

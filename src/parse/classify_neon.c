@@ -12,6 +12,7 @@
 #define SPLIT_BLOCKS split_blocks_neon
 #define TARGET
 #define prefix_xor prefix_xor_by_shifts
+#define lowest_bit lowest_bit_or_last
 
 /* Byte 4i + j is in lane i of vector j. */
 typedef uint8x16x4_t Block;
@@ -54,6 +55,17 @@ static inline uint64
 block_high(Block block)
 {
 	return to_bits(block.val[0], block.val[1], block.val[2], block.val[3]);
+}
+
+static inline uint64
+block_unusual(Block block)
+{
+	int8x16_t last = vdupq_n_s8('\r');
+
+	return to_bits(vcleq_s8(vreinterpretq_s8_u8(block.val[0]), last),
+				   vcleq_s8(vreinterpretq_s8_u8(block.val[1]), last),
+				   vcleq_s8(vreinterpretq_s8_u8(block.val[2]), last),
+				   vcleq_s8(vreinterpretq_s8_u8(block.val[3]), last));
 }
 
 #include "parse/split_blocks.h"

@@ -10,6 +10,7 @@
 #define SPLIT_BLOCKS split_blocks_portable
 #define TARGET
 #define prefix_xor prefix_xor_by_shifts
+#define lowest_bit lowest_bit_or_last
 
 typedef const char *Block;
 
@@ -55,6 +56,20 @@ static inline uint64
 block_high(Block block)
 {
 	return block_at_least(block, 0x80);
+}
+
+static inline uint64
+block_unusual(Block block)
+{
+	uint64 bits = 0;
+
+	for (int i = 0; i < 64; i += 8)
+	{
+		uint64 word = word_load(block + i);
+
+		bits |= to_bits(word | ~((word & EACH_BYTE(0x7f)) + EACH_BYTE(0x7f - '\r'))) << i;
+	}
+	return bits;
 }
 
 #include "parse/split_blocks.h"

@@ -12,6 +12,7 @@
 #define SPLIT_BLOCKS split_blocks_sse2
 #define TARGET
 #define prefix_xor prefix_xor_by_shifts
+#define lowest_bit lowest_bit_or_last
 
 typedef struct Block
 {
@@ -54,6 +55,15 @@ block_at_least(Block block, uint8 byte)
 #pragma GCC unroll 4
 	for (int i = 0; i < 4; i++)
 		block.parts[i] = _mm_subs_epu8(block.parts[i], _mm_set1_epi8((char) (byte - 0x80)));
+	return block_high(block);
+}
+
+static inline uint64
+block_unusual(Block block)
+{
+#pragma GCC unroll 4
+	for (int i = 0; i < 4; i++)
+		block.parts[i] = _mm_cmplt_epi8(block.parts[i], _mm_set1_epi8('\r' + 1));
 	return block_high(block);
 }
 

@@ -7,14 +7,21 @@
  */
 #include "postgres.h"
 
+#include "port/pg_bitutils.h"
+
 #include "parse/field.h"
+#include "parse/words.h"
+
+/* How far past its end a field is ever read, other than to be copied. */
+#define FURTHEST_READ 32
 
 /* The buffer's contents, with the padding that a span has. */
 Field
 field_of_buffer(StringInfo buffer)
 {
-	enlargeStringInfo(buffer, SPAN_PADDING);
-	memset(buffer->data + buffer->len, 0, SPAN_PADDING);
+	if (buffer->maxlen - buffer->len <= SPAN_PADDING)
+		enlargeStringInfo(buffer, SPAN_PADDING);
+	memset(buffer->data + buffer->len, 0, FURTHEST_READ);
 	return (Field){buffer->data, buffer->len};
 }
 
@@ -66,6 +73,24 @@ read_escape(const char *at, const char *end, char *byte)
 	return at;
 }
 
+/* Returns how many bytes precede the first such byte, or the end. It copies some more. */
+static inline int
+copy_until(char *out, const char *at, const char *end, char byte)
+{
+	int length = (int) (end - at);
+	int run = 0;
+
+	for (; run < length; run += 8)
+	{
+		uint64 found = word_equal(word_load(at + run), byte);
+
+		memcpy(out + run, at + run, 8);
+		if (found != 0)
+			return Min(run + pg_rightmost_one_pos64(found) / 8, length);
+	}
+	return length;
+}
+
 /* Resolves escapes, in the buffer. Returns whether they may have made the text invalid. */
 bool
 field_unescape(Field *field, const Dialect *dialect, bool quoted, StringInfo buffer)
@@ -78,12 +103,17 @@ field_unescape(Field *field, const Dialect *dialect, bool quoted, StringInfo buf
 
 	if ((!quoted && !dialect->backslash_escapes) || memchr(at, escape, field->length) == NULL)
 		return false;
-	resetStringInfo(buffer);
-	enlargeStringInfo(buffer, field->length);
+	buffer->len = 0;
+	if (buffer->maxlen <= field->length + SPAN_PADDING)
+		enlargeStringInfo(buffer, field->length + SPAN_PADDING);
 	for (out = buffer->data; at < end; out++)
 	{
-		*out = *at++;
-		if (*out != escape || at == end)
+		int run = copy_until(out, at, end, escape);
+
+		out += run;
+		if ((at += run) == end)
+			break;
+		if (++at == end)
 			continue;
 		if (!quoted)
 		{

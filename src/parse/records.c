@@ -26,7 +26,7 @@ records_reset(Records *records, const Cursor *start)
 {
 	records->start = records->cursor = *start;
 	records->count = records->nends = records->special_words = 0;
-	records->any_special = false;
+	records->any_special = records->any_doubled = false;
 }
 
 static void *

@@ -99,6 +99,7 @@ typedef struct Records
 	int special_words;
 	int special_capacity;
 	bool any_special;
+	bool any_doubled; /* but for doubled quotes, which a quoted field may then hold */
 } Records;
 
 extern void records_init(Records *records);

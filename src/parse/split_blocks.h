@@ -6,24 +6,36 @@
  * quoted. That is right only while every quote opens a field, closes one or is doubled, so the
  * first byte that breaks the rule ends the run.
  *
+ * A run of blocks goes through three short loops: masks, positions, records. One loop would do the
+ *same work, but not in the registers that there are.
+ *
  * The including file defines SPLIT_BLOCKS (the function's name), TARGET (its attributes), the type
- * Block, and block_load(), block_equal(), block_high(), block_at_least() and prefix_xor().
+ * Block, and block_load(), block_equal(), block_high(), block_at_least(), block_unusual() (high
+ *bytes and those up to CR), prefix_xor() and lowest_bit() (which may be given 0).
  */
 
 /* Longer records are left to the scalar reader, so that none has more than MAX_FIELDS fields. */
 #define LONGEST_RECORD (MAX_FIELDS - 1)
+#define RUN_BLOCKS 64
+#define LARGEST_GROUP 16
 #define BLOCK_INLINE static pg_attribute_always_inline TARGET
 
 /* What one block's masks hand on to the next. */
 typedef struct Carry
 {
+	bool matters; /* the next block must be classified fully */
+	bool stopped;
+	uint64 live;
 	uint64 after_separator;
+	uint64 after_record;
 	uint64 after_close;
 	uint64 after_cr;
 	uint64 after_backslash;
 	uint64 inside;
 	uint64 after_long_lead;
 	uint64 continuations;
+	uint64 any_doubled;
+	uint64 any_special;
 } Carry;
 
 typedef struct Masks
@@ -36,6 +48,30 @@ typedef struct Masks
 	uint64 special;
 } Masks;
 
+/* The masks of a run of blocks, and what is derived from them. */
+typedef struct Run
+{
+	uint64 separators[RUN_BLOCKS];
+	uint64 line_ends[RUN_BLOCKS];
+	uint64 after_cr[RUN_BLOCKS];
+	uint64 *special;
+	int32 ends_before[RUN_BLOCKS];
+	int32 lines_before[RUN_BLOCKS];
+	int32 record_ends[64 * RUN_BLOCKS + LARGEST_GROUP]; /* from the run's start */
+} Run;
+
+typedef struct Progress
+{
+	int start; /* of the next record */
+	int stop;
+	int longest;
+	int first; /* the next record's, as in Record */
+	int line;
+	int nends; /* before the next run */
+	int lines;
+	int density;
+} Progress;
+
 BLOCK_INLINE uint64
 bits_below_lowest(uint64 bits)
 {
@@ -43,12 +79,14 @@ bits_below_lowest(uint64 bits)
 }
 
 BLOCK_INLINE void
-find_separators(Masks *masks, Carry *carry, Block block, const Dialect *dialect, bool lf_follows)
+find_separators(Masks *masks, Carry *carry, Block block, const Dialect *dialect, Span rest)
 {
 	uint64 cr = block_equal(block, '\r') & masks->live;
 	uint64 lf = block_equal(block, '\n') & masks->live;
-	uint64 crlf = cr & (lf >> 1 | (uint64) lf_follows << 63);
+	uint64 crlf = cr & lf >> 1;
 
+	if (unlikely(cr >> 63) && rest.length > 64 && rest.data[64] == '\n')
+		crlf |= UINT64CONST(1) << 63;
 	masks->line_ends = dialect->cr_ends_line ? lf | (cr & ~crlf) : lf;
 	masks->separators =
 		(block_equal(block, dialect->delimiter[0]) & masks->live) | masks->line_ends | crlf;
@@ -72,7 +110,7 @@ resolve_quotes(Masks *masks, Carry *carry, Block block, const Dialect *dialect)
 		masks->irregular |=
 			(quotes & inside & ~(masks->separators << 1 | carry->after_separator | after_close)) |
 			(after_close & ~(masks->separators | quotes));
-		masks->special |= doubled;
+		carry->any_doubled |= doubled;
 		if (dialect->escape != dialect->quote)
 			masks->irregular |= doubled | (block_equal(block, dialect->escape) & inside);
 		if (!dialect->multiline)
@@ -127,99 +165,209 @@ find_unchecked_bytes(Masks *masks, Carry *carry, Block block, const Dialect *dia
 		masks->irregular |= high;
 }
 
-/* Writes in groups, past the last real position, since a loop per bit would be mispredicted. */
 BLOCK_INLINE void
-write_positions(int32 *out, uint64 bits, int base)
+find_comments(Masks *masks, Carry *carry, Block block, const Dialect *dialect)
 {
-	do
+	uint64 record_ends = masks->line_ends & masks->separators;
+
+	masks->irregular |=
+		block_equal(block, dialect->comment[0]) & (record_ends << 1 | carry->after_record);
+	carry->after_record = record_ends >> 63;
+}
+
+/* The masks of a block that holds more than plain fields. */
+static pg_noinline TARGET void
+classify_fully(Run *run, int index, Carry *carry, const Dialect *dialect, Span rest)
+{
+	Block block = block_load(rest.data);
+	Masks masks = {.live = carry->live};
+
+	if (rest.length < 64)
+		masks.live &= (UINT64CONST(1) << rest.length) - 1;
+	if (index > 0)
+		carry->after_separator = run->separators[index - 1] >> 63;
+	find_separators(&masks, carry, block, dialect, rest);
+	if (dialect->quote != '\0')
+		resolve_quotes(&masks, carry, block, dialect);
+	else if (dialect->backslash_escapes)
+		find_escapes(&masks, carry, block);
+	find_unchecked_bytes(&masks, carry, block, dialect);
+	if (dialect->comment != NULL)
+		find_comments(&masks, carry, block, dialect);
+
+	run->separators[index] = masks.separators & bits_below_lowest(masks.irregular);
+	run->line_ends[index] = masks.line_ends;
+	run->after_cr[index] = masks.after_cr;
+	run->special[index] |= masks.special;
+	carry->any_special |= masks.special;
+	carry->live = PG_UINT64_MAX;
+	carry->stopped = masks.irregular != 0;
+	carry->matters = (carry->after_close | carry->after_cr | carry->after_backslash |
+					  carry->inside | carry->continuations) != 0 ||
+					 dialect->comment != NULL;
+}
+
+/* Fills in the masks of up to count blocks, and returns how many it did. */
+BLOCK_INLINE int
+classify_run(Run *run, int count, Carry *carry, const Dialect *dialect, Span rest)
+{
+	const char delimiter = dialect->delimiter[0];
+	const char opener = (char) (dialect->backslash_escapes ? '\\' : dialect->quote);
+
+	for (int index = 0; index < count; index++, rest.data += 64, rest.length -= 64)
 	{
-#pragma GCC unroll 6
-		for (int i = 0; i < 6; i++)
+		if (!carry->matters && rest.length >= 64)
 		{
-			out[i] = base + __builtin_ctzll(bits | UINT64CONST(1) << 63);
-			bits &= bits - 1;
+			Block block = block_load(rest.data);
+			uint64 line_ends = block_equal(block, '\n');
+			uint64 separators = block_equal(block, delimiter) | line_ends;
+
+			if (((block_unusual(block) & ~separators) | block_equal(block, opener)) == 0 &&
+				!IS_HIGHBIT_SET(delimiter))
+			{
+				run->separators[index] = separators;
+				run->line_ends[index] = line_ends;
+				run->after_cr[index] = 0;
+				continue;
+			}
 		}
-		out += 6;
-	} while (bits);
+		classify_fully(run, index, carry, dialect, rest);
+		if (carry->stopped)
+			return index + 1;
+	}
+	carry->after_separator = run->separators[count - 1] >> 63;
+	return count;
+}
+
+/*
+ * Writes in groups, past the last real position, since a loop per bit would be mispredicted. The
+ * stores are volatile because gathering them into vectors, as compilers like to, is slower.
+ */
+BLOCK_INLINE int32 *
+write_positions(int32 *out, uint64 bits, int base, int first_group, int later_groups)
+{
+	volatile int32 *next = out;
+	int32 *end = out + __builtin_popcountll(bits);
+
+#pragma GCC unroll 16
+	for (int i = 0; i < first_group; i++, bits &= bits - 1)
+		*next++ = base + lowest_bit(bits);
+	while (unlikely(bits != 0))
+#pragma GCC unroll 16
+		for (int i = 0; i < later_groups; i++, bits &= bits - 1)
+			*next++ = base + lowest_bit(bits);
+	return end;
+}
+
+/* Writes where fields and records end, and returns how many records do. */
+BLOCK_INLINE int
+list_ends_by(Run *run, int count, int base, Records *records, Progress *progress, int fields,
+			 int lines)
+{
+	int32 *ends = records->ends;
+	int32 *next_end = ends + progress->nends;
+	int32 *next_record = run->record_ends;
+	int line = progress->lines;
+
+	for (int index = 0; index < count; index++)
+	{
+		run->ends_before[index] = (int32) (next_end - ends);
+		run->lines_before[index] = line;
+		line += __builtin_popcountll(run->line_ends[index]);
+		next_end = write_positions(next_end, run->separators[index], base + 64 * index, fields, 4);
+		next_record = write_positions(next_record, run->separators[index] & run->line_ends[index],
+									  64 * index, lines, 2);
+	}
+	progress->density = (int) (next_end - ends - progress->nends) / count;
+	progress->nends = (int) (next_end - ends);
+	progress->lines = line;
+	return (int) (next_record - run->record_ends);
+}
+
+/* The size of the groups follows the last run's fields per block. */
+static pg_noinline TARGET int
+list_ends(Run *run, int count, int base, Records *records, Progress *progress)
+{
+	if (progress->density < 5)
+		return list_ends_by(run, count, base, records, progress, 8, 1);
+	if (progress->density < 13)
+		return list_ends_by(run, count, base, records, progress, 14, 3);
+	return list_ends_by(run, count, base, records, progress, 16, 5);
+}
+
+/* Returns whether there is reason to go on. */
+static pg_noinline TARGET bool
+add_records(const Run *run, int count, int base, Records *records, Progress *progress)
+{
+	Record *next = records->records + records->count;
+	const int longest = progress->longest;
+	const int stop = progress->stop - base;
+	int start = progress->start - base;
+	int first = progress->first;
+	int line = progress->line;
+	int done = 0;
+
+	for (; done < count && start < stop && run->record_ends[done] - start <= longest; done++)
+	{
+		uint32 end = run->record_ends[done];
+		uint32 block = end / 64;
+		uint64 before = (UINT64CONST(1) << end % 64) - 1;
+		int last = run->ends_before[block] + __builtin_popcountll(run->separators[block] & before);
+
+		*(volatile int32 *) &next->first = first;
+		next->nfields = last - first - (int) (run->after_cr[block] >> end % 64 & 1);
+		next->line = line;
+		next++->shape = RECORD_WHOLE;
+		first = last;
+		line = run->lines_before[block] + __builtin_popcountll(run->line_ends[block] & before) + 1;
+		start = (int) end + 1;
+	}
+	records->count += done;
+	progress->start = start + base;
+	progress->first = first;
+	progress->line = line;
+	return done == count && start < stop;
 }
 
 TARGET void
-SPLIT_BLOCKS(Records *records, const Dialect *shared_dialect, Span span, int stop)
+SPLIT_BLOCKS(Records *records, const Dialect *dialect, Span span, int stop)
 {
-	/* Local copies, which stores to the arrays cannot alias. */
-	const Dialect dialect = *shared_dialect;
-	const int longest = Min(dialect.max_record_size, LONGEST_RECORD);
-	const int comment = dialect.comment != NULL ? (uint8) dialect.comment[0] : -1;
 	const int limit = Min(span.length, stop + LONGEST_RECORD);
-	int start = records_consumed(records);
-	int line = (int) (records->cursor.line - records->start.line);
-	int lines_before_block = line;
-	int first = records->nends;
-	int nends = first + 1;
-	Carry carry = {.after_separator = UINT64CONST(1) << (start % 64)};
-	uint64 live = PG_UINT64_MAX << (start % 64);
-	uint64 any_special = 0;
-	Record *next;
+	const int start = records_consumed(records);
+	const int line = (int) (records->cursor.line - records->start.line);
+	const uint64 first_byte = UINT64CONST(1) << (start % 64);
+	Progress progress = {start,
+						 stop,
+						 Min(dialect->max_record_size, LONGEST_RECORD),
+						 records->nends,
+						 line,
+						 records->nends + 1,
+						 line};
+	Carry carry = {.live = -first_byte,
+				   .matters = true,
+				   .after_separator = first_byte,
+				   .after_record = first_byte};
+	Run run;
 
-	records_reserve(records, 64, 128, limit);
-	next = records->records + records->count;
-	records->ends[first] = start - 1;
-
-	for (int base = start - start % 64; base < limit; base += 64, live = PG_UINT64_MAX)
+	records_reserve(records, 0, 1, limit);
+	records->ends[records->nends] = start - 1;
+	for (int base = start - start % 64, count = 0; base < limit && !carry.stopped;
+		 base += 64 * count)
 	{
-		Block block = block_load(span.data + base);
-		Masks masks = {.live = span.length - base < 64
-								   ? live & ((UINT64CONST(1) << (span.length - base)) - 1)
-								   : live};
-
-		find_separators(&masks, &carry, block, &dialect,
-						base + 64 < span.length && span.data[base + 64] == '\n');
-		if (dialect.quote != '\0')
-			resolve_quotes(&masks, &carry, block, &dialect);
-		else if (dialect.backslash_escapes)
-			find_escapes(&masks, &carry, block);
-		find_unchecked_bytes(&masks, &carry, block, &dialect);
-
-		if (unlikely(nends + 128 > records->ends_capacity ||
-					 next + 64 > records->records + records->capacity))
-		{
-			records->nends = nends;
-			records->count = (int) (next - records->records);
-			records_reserve(records, 64, 128, 0);
-			next = records->records + records->count;
-		}
-		records->special[base / 64] |= masks.special;
-		any_special |= masks.special;
-		write_positions(records->ends + nends, masks.separators, base);
-
-		for (uint64 ends = masks.line_ends & masks.separators & bits_below_lowest(masks.irregular);
-			 ends != 0; ends &= ends - 1)
-		{
-			int bit = __builtin_ctzll(ends);
-			uint64 before = bits_below_lowest(ends);
-			int index = nends + __builtin_popcountll(masks.separators & before);
-
-			if (unlikely(base + bit - start > longest ||
-						 (comment >= 0 && (uint8) span.data[start] == comment)))
-				goto done;
-			*next++ = (Record){first, index - first - (int) (masks.after_cr >> bit & 1), line,
-							   RECORD_WHOLE};
-			first = index;
-			line = lines_before_block + __builtin_popcountll(masks.line_ends & before) + 1;
-			start = base + bit + 1;
-			if (unlikely(start >= stop))
-				goto done;
-		}
-		if (masks.irregular)
+		/* Past stop, only the end of one record is wanted. */
+		count = Min(Min(Max(stop - base, 0) / 64 + 2, (limit - base + 63) / 64), RUN_BLOCKS);
+		run.special = records->special + base / 64;
+		count = classify_run(&run, count, &carry, dialect,
+							 (Span){span.data + base, span.length - base});
+		records->nends = progress.nends;
+		records_reserve(records, 64 * count, 64 * count + LARGEST_GROUP, 0);
+		if (!add_records(&run, list_ends(&run, count, base, records, &progress), base, records,
+						 &progress))
 			break;
-		nends += __builtin_popcountll(masks.separators);
-		lines_before_block += __builtin_popcountll(masks.line_ends);
 	}
-
-done:
-	records->count = (int) (next - records->records);
-	records->nends = first + 1;
-	records->any_special |= any_special != 0;
-	records->cursor.offset = records->start.offset + start;
-	records->cursor.line = records->start.line + line;
+	records->nends = progress.first + 1;
+	records->any_doubled |= carry.any_doubled != 0;
+	records->any_special |= carry.any_special != 0;
+	records->cursor.offset = records->start.offset + progress.start;
+	records->cursor.line = records->start.line + progress.line;
 }

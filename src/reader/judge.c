@@ -111,12 +111,12 @@ judge_batch(Reader *reader)
 	MemoryContext caller;
 	ListCell *cell;
 
-	batch_begin(batch);
-	caller = MemoryContextSwitchTo(batch->memory);
 	batch->dialect = &reader->segment.dialect;
 	batch->transcoder = reader->segment.transcoder;
 	batch->trim = reader->layout.trim;
 	batch->nulls_bad_values = reader->policy.on_dirty == DIRTY_IS_NULLED;
+	batch_begin(batch);
+	caller = MemoryContextSwitchTo(batch->memory);
 	screen_records(batch, &reader->layout, reader->options);
 	columns_reserve(&reader->columns, batch->nrows);
 
