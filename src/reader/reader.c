@@ -184,7 +184,7 @@ reader_open_file(Reader *reader, int file)
 	if (reader->range.begin == 0)
 		reader->passed = (Tally){.skipped = segment->cursor.line - 1,
 								 .noteworthy = noteworthy,
-								 .bytes = segment->file_offset,
+
 								 .status = FILE_PARTLY_READ};
 	reader->file_is_open = true;
 	return true;

@@ -47,7 +47,7 @@ typedef struct Reader
 	Layout layout;
 	Range range;
 	Tally *tally;
-	Tally passed; /* lines and bytes that are not records of a batch, and not yet in the tally */
+	Tally passed; /* lines that are not records of a batch, and not yet in the tally */
 
 	/* the batch in hand */
 	Batch batch;

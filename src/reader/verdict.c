@@ -16,6 +16,19 @@
 #define MOST_MESSAGES 10
 #define LONGEST_RECORD_SHOWN 200
 
+static int64
+end_of_admitted(Reader *reader)
+{
+	const Records *records = &reader->batch.records;
+	const Record *next = &records->records[reader->admitted];
+
+	/* How much of an overlong line has been passed depends on the size of the block. */
+	if (reader->trip != TRIP_NONE && reader->admitted > 0 && next[-1].shape == RECORD_TOO_LONG)
+		return segment_file_offset(&reader->segment, records, record_end(records, next - 1));
+	return reader->admitted < records->count ? record_place(reader, next).offset
+											 : reader->segment.file_offset;
+}
+
 /* Finds how much of the judged batch counts, given the file's tally so far. */
 void
 verdict_admit(Reader *reader)
@@ -41,6 +54,8 @@ verdict_admit(Reader *reader)
 		if (tally_is_over_limit(&whole, options))
 			reader->trip = TRIP_LIMIT;
 	}
+	reader->tally->bytes =
+		Max(Min(end_of_admitted(reader), reader->range.end) - reader->range.begin, 0);
 	reader->settled = reader->next_row = reader->run_end = reader->ordinary_end = 0;
 	reader->is_concluded = false;
 }
@@ -226,20 +241,7 @@ verdict_is_error(const Reader *reader)
 		   (reader->trip != TRIP_LIMIT || reader->options->on_reject_limit == LIMIT_IS_ERROR);
 }
 
-static int64
-end_of_admitted(Reader *reader)
-{
-	const Records *records = &reader->batch.records;
-	const Record *next = &records->records[reader->admitted];
-
-	/* How much of an overlong line has been passed depends on the size of the block. */
-	if (reader->trip != TRIP_NONE && reader->admitted > 0 && next[-1].shape == RECORD_TOO_LONG)
-		return segment_file_offset(&reader->segment, records, record_end(records, next - 1));
-	return reader->admitted < records->count ? record_place(reader, next).offset
-											 : reader->segment.file_offset;
-}
-
-/* Once all admitted records have been counted: adds their bytes, and says if the file ends here. */
+/* Once all admitted records have been counted: adds the footer, and says if the file ends here. */
 void
 verdict_set_status(Reader *reader)
 {
@@ -248,7 +250,6 @@ verdict_set_status(Reader *reader)
 	const Window *window = &segment->window;
 	Tally *tally = reader->tally;
 
-	tally->bytes += end_of_admitted(reader) - segment->block_file_offset;
 	if (segment->at_end && reader->admitted == records->count && window->footer_lines > 0)
 	{
 		int length = window->filled - window->visible;
