@@ -103,4 +103,16 @@ CALL put('f', 'Staff\nid,name,age\n1,ann,30\n,,\n');
 TABLE t;
 TABLE counts;
 
+-- A switch that was set before the library was loaded holds, also if a parallel query loads it.
+CALL put('f', '1,ann,30\n2,bob,x\n');
+CREATE TABLE heap WITH (parallel_workers = 2) AS SELECT 1 AS n;
+CREATE FUNCTION ages() RETURNS bigint LANGUAGE plpgsql STABLE PARALLEL RESTRICTED
+  AS 'BEGIN RETURN (SELECT count(age) FROM test.t); END';
+\c
+SET audit_fdw.data_audit = on;
+SET parallel_setup_cost = 0;
+SET parallel_tuple_cost = 0;
+SELECT count(*), test.ages() FROM test.heap;
+SHOW audit_fdw.data_audit;
+
 \i :srcdir/sql/include/end.sql

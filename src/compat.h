@@ -14,6 +14,7 @@
 #include "rewrite/rewriteHandler.h"
 #include "storage/lock.h"
 #include "utils/acl.h"
+#include "utils/guc.h"
 
 #if PG_VERSION_NUM < 150000 || PG_VERSION_NUM >= 190000
 #error "audit_fdw needs PostgreSQL 15, 16, 17 or 18"
@@ -116,6 +117,11 @@ try_input_function(FmgrInfo *input, char *text, Oid parameter, int32 typmod, Dat
 							NULL, NIL)
 #define upper_path(root, rel, startup, total, private)                                             \
 	create_foreign_upper_path(root, rel, (rel)->reltarget, 1, startup, total, NIL, NULL, private)
+#endif
+
+/* Older minor releases lack it. */
+#ifndef GUC_ALLOW_IN_PARALLEL
+#define GUC_ALLOW_IN_PARALLEL 0
 #endif
 
 #endif

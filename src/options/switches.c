@@ -11,9 +11,12 @@
 #include "utils/guc.h"
 #include "utils/plancache.h"
 
+#include "compat.h"
 #include "options/switches.h"
 
 #define MAX_BLOCK_SIZE (1024 * 1024)
+/* Without it, a parallel query that loads the library would lose what the session has set. */
+#define FLAGS GUC_ALLOW_IN_PARALLEL
 
 bool aggregate_pushdown = true;
 int forced_classifier = CLASSIFIER_AUTO;
@@ -96,28 +99,30 @@ switches_define(void)
 
 	for (int i = 0; i < 2; i++)
 		DefineCustomBoolVariable(names[i][0], "Leaves dirty records out and logs them.", NULL,
-								 &data_audit[i], false, PGC_USERSET, 0, NULL,
+								 &data_audit[i], false, PGC_USERSET, FLAGS, NULL,
 								 replan_on_master_change, show_data_audit);
 	for (int i = 0; i < 2; i++)
 	{
 		DefineCustomBoolVariable(names[i][1], "Refuses bad values instead of reading them as NULL.",
-								 NULL, &strict_evaluate[i], true, PGC_USERSET, 0, warn_if_overruled,
-								 NULL, show_strict_evaluate);
+								 NULL, &strict_evaluate[i], true, PGC_USERSET, FLAGS,
+								 warn_if_overruled, NULL, show_strict_evaluate);
 		DefineCustomBoolVariable(names[i][2], "Enforces NOT NULL and CHECK on audited tables.",
-								 NULL, &notnull_audit[i], true, PGC_USERSET, 0, warn_if_overruled,
-								 replan_on_notnull_change, show_notnull_audit);
+								 NULL, &notnull_audit[i], true, PGC_USERSET, FLAGS,
+								 warn_if_overruled, replan_on_notnull_change, show_notnull_audit);
 	}
 	DefineCustomBoolVariable("audit_fdw.aggregate_pushdown",
 							 "Lets the planner compute plain aggregates inside the scan.", NULL,
-							 &aggregate_pushdown, true, PGC_USERSET, GUC_EXPLAIN, NULL, NULL, NULL);
+							 &aggregate_pushdown, true, PGC_USERSET, FLAGS | GUC_EXPLAIN, NULL,
+							 NULL, NULL);
 	DefineCustomEnumVariable("audit_fdw.classifier",
 							 "Forces an instruction set for finding fields, for testing.", NULL,
 							 &forced_classifier, CLASSIFIER_AUTO, classifiers, PGC_USERSET,
-							 GUC_NOT_IN_SAMPLE, NULL, NULL, NULL);
+							 FLAGS | GUC_NOT_IN_SAMPLE, NULL, NULL, NULL);
 	DefineCustomIntVariable("audit_fdw.block_size",
 							"Forces the size of the blocks that files are cut into, for testing.",
 							"0 lets the scan choose.", &forced_block_size, 0, 0, MAX_BLOCK_SIZE,
-							PGC_USERSET, GUC_UNIT_BYTE | GUC_NOT_IN_SAMPLE, NULL, NULL, NULL);
+							PGC_USERSET, FLAGS | GUC_UNIT_BYTE | GUC_NOT_IN_SAMPLE, NULL, NULL,
+							NULL);
 	MarkGUCPrefixReserved("audit_fdw");
 }
 
