@@ -43,6 +43,9 @@ SELECT reads_back(pg_encoding_to_char(conforencoding)), count(*) > 35 FROM pg_co
 SELECT read('1,\203\\\n2\203,x\n3,\203\n4,y\n', 'a text, b text', $$encoding 'SJIS'$$);
 SELECT raw__data, raw__bytes FROM rejects ORDER BY error__line;
 SELECT read('1,\200\n2,\201\n', 'a int, b text', $$encoding 'WIN1252'$$);
+-- Repairs leave the rest of a long value alone.
+SELECT read('\377' || repeat('a日😀\303', 500), 'v text', $$compatible_illegal_chars 'on'$$)
+  = '(?' || repeat('a日😀?', 500) || ')';
 -- The header and the options' strings are converted too.
 SELECT read('gr\366\337e\247v\n1\247\344\n', 'v text, größe int',
   $$encoding 'LATIN1', delimiter '§', null_values '{ä}'$$);

@@ -10,6 +10,9 @@
 
 #include "convert/encoding.h"
 
+/* The verifier of UTF-8 runs to the end of its input, however early it fails. */
+#define REPAIR_STEP 64
+
 /* Appends the conversion of as much as can be converted, and returns how much that was. */
 static int
 call_conversion(Transcoder *transcoder, Field field, StringInfo buffer)
@@ -159,18 +162,18 @@ transcode_anyhow(Transcoder *transcoder, Field *field, StringInfo buffer, BadByt
 	if (transcode(transcoder, field, buffer))
 		return true;
 	resetStringInfo(buffer);
-	for (;;)
+	while (rest.length > 0)
 	{
-		int consumed = append_valid_prefix(transcoder, rest, buffer);
-		int bad;
+		int consumed = append_valid_prefix(
+			transcoder, (Field){rest.text, Min(rest.length, REPAIR_STEP)}, buffer);
 
+		if (consumed == 0)
+		{
+			consumed = valid_character_length(transcoder, rest);
+			consumed = Max(consumed, 1);
+			append_bad_character(buffer, (Field){rest.text, consumed}, rule);
+		}
 		rest = (Field){rest.text + consumed, rest.length - consumed};
-		if (rest.length == 0)
-			break;
-		bad = valid_character_length(transcoder, rest);
-		bad = Max(bad, 1);
-		append_bad_character(buffer, (Field){rest.text, bad}, rule);
-		rest = (Field){rest.text + bad, rest.length - bad};
 		CHECK_FOR_INTERRUPTS();
 	}
 	*field = field_of_buffer(buffer);

@@ -9,6 +9,9 @@
 
 #include "source/window.h"
 
+/* A reader that moves on by short lines must not cause a read for each. */
+#define SMALLEST_READ 1024
+
 void
 window_init(Window *window, int capacity)
 {
@@ -119,6 +122,7 @@ window_view(Window *window, int64 offset, int length)
 		/* Reading as much again as is held back keeps the search for the footer linear. */
 		int wanted = length + 2 * (window->filled - window->visible);
 
+		wanted = Max(wanted, window->filled - start + SMALLEST_READ);
 		start = make_room(window, start, wanted);
 		fill(window, start + wanted);
 	}
