@@ -75,10 +75,12 @@ $node->safe_psql(
 		AS 'BEGIN RETURN (SELECT sum(id) FROM t); END';
 });
 $session = $node->background_psql('postgres');
-$session->query('SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0; BEGIN');
+$session->query('SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0');
+$session->query('SET audit_fdw.data_audit = on; BEGIN');
 like($session->query('EXPLAIN SELECT count(*), total() FROM heap'), qr/Gather/, 'a parallel plan');
 is($session->query('SELECT count(*), total() FROM heap'), '1000|39', 'gives its answer');
 logged_is(3, 'and logs before it completes');
+is($session->query('SHOW audit_fdw.data_audit'), 'on', 'a switch set before the load holds');
 $session->quit;
 
 # Settings of the database's that would stop the writer

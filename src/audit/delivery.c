@@ -206,12 +206,15 @@ static void
 write_prepared(Ledger *ledger, bool statement_failed)
 {
 	ledger_find_destination(ledger);
-	if (destination_shares_fate(&ledger->destination))
-		write_in_transaction(ledger);
-	else if ((ledger->job.count > 0 ||
-			  destination_may_hold_rejects(&ledger->destination, ledger->job.run.table_name)) &&
-			 !write_apart(ledger, statement_failed))
-		write_in_transaction(ledger);
+	if (!destination_shares_fate(&ledger->destination))
+	{
+		if (ledger->job.count == 0 &&
+			!destination_may_hold_rejects(&ledger->destination, ledger->job.run.table_name))
+			return;
+		if (write_apart(ledger, statement_failed))
+			return;
+	}
+	write_in_transaction(ledger);
 }
 
 /* Raises an error if the rejects can't be written. */
