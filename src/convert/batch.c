@@ -89,7 +89,7 @@ batch_begin(Batch *batch)
 	memset(batch->marks, 0, count);
 	memset(batch->dropped, false, count);
 	batch->nrows = batch->ndirty = 0;
-	batch->has_fatal = false;
+	batch->has_short_rows = batch->has_fatal = false;
 	batch->any_convertible = batch->records.any_special && batch->transcoder->has_table;
 	if (batch->any_convertible)
 		pass_convertible_bytes(&batch->records, batch->transcoder);

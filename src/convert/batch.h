@@ -51,6 +51,7 @@ typedef struct Batch
 	bool *all_false;
 	int32 *row_list; /* room for anyone's list of rows */
 	int nrows;
+	bool has_short_rows;
 	bool any_convertible; /* bytes that need conversion, and are known to have one, are not special
 						   */
 

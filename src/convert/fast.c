@@ -24,8 +24,6 @@ parse_as(FastType type, const FastRules *rules, Arena *arena, Field field, bool 
 		case FAST_INT2:
 		case FAST_INT4:
 		case FAST_INT8:
-			if (!wanted && is_short_integer(field, type == FAST_INT2 ? 4 : 8))
-				return true;
 			if (!parse_integer(field,
 							   type == FAST_INT2   ? PG_INT16_MAX
 							   : type == FAST_INT4 ? PG_INT32_MAX
@@ -148,8 +146,8 @@ passes_undecoded(FastType type, const FastRules *rules, Field field)
 
 /* Lists the rows that it leaves in leftovers, and returns their number. */
 FAST_INLINE int
-convert_as(FastType type, bool values_wanted, const Converter *converter, const Cells *cells,
-		   int32 *leftovers)
+convert_as(FastType type, bool values_wanted, bool bare, const Converter *converter,
+		   const Cells *cells, int32 *leftovers)
 {
 	/* Local copies, which stores to the arrays cannot alias. */
 	Batch *batch = cells->batch;
@@ -160,17 +158,20 @@ convert_as(FastType type, bool values_wanted, const Converter *converter, const 
 	const int nrows = batch->nrows;
 	const int position = cells->position;
 	const int quote = batch->dialect->quote != '\0' ? batch->dialect->quote : PG_INT32_MAX;
-	const int longest_marker = longest_ambiguous_marker(converter, &batch->arena);
+	const int longest_marker = bare ? 0 : longest_ambiguous_marker(converter, &batch->arena);
 	const uint64 marker_word = null_marker_word(converter);
 	const bool empty_is_value = converter->is_string && converter->options->null_values == NIL &&
 								converter->options->default_marker == NULL;
-	const bool decodes = records.any_doubled || batch->any_convertible;
-	const bool trim = batch->trim;
+	const bool decodes = !bare && (records.any_doubled || batch->any_convertible);
+	const bool trim = !bare && batch->trim;
+	const char *data = records.data + records.gap;
+	const int32 *ends = records.ends + position;
+	const int gap = bare ? 1 : records.gap;
 	Datum *values = cells->values;
 	Arena arena = batch->arena;
 	int32 *next_leftover = leftovers;
 
-	for (int row = 0; row < nrows; row++)
+	for (ssize_t row = 0; row < nrows; row++)
 	{
 		bool wanted = values_wanted && !unwanted[row];
 		bool quoted = false;
@@ -178,13 +179,13 @@ convert_as(FastType type, bool values_wanted, const Converter *converter, const 
 		Datum value = 0;
 		Field field;
 
-		if (unlikely(position >= rows[row].nfields))
+		if (!bare && unlikely(position >= rows[row].nfields))
 		{
 			cells->nulls[row] = true;
 			continue;
 		}
-		field = record_field(&records, rows[row].first, position);
-		if (type >= FAST_TEXT && records.any_special)
+		field = field_between(data, ends + rows[row].first, gap);
+		if (type >= FAST_TEXT && !bare && records.any_special)
 			plain = !records_special_between(&records, (int) (field.text - records.data),
 											 (int) (field.text - records.data) + field.length);
 		/* Strings are often quoted only where they must be, which no branch could predict. */
@@ -199,7 +200,7 @@ convert_as(FastType type, bool values_wanted, const Converter *converter, const 
 			(wanted || longest_marker > 0 || !passes_undecoded(type, &rules, field)))
 			field = decoded(batch, field, quoted);
 
-		if (unlikely(field.length <= longest_marker))
+		if ((type >= FAST_TEXT || !bare) && unlikely(field.length <= longest_marker))
 			plain &= field.length == 0
 						 ? empty_is_value && !converter->empty_is_null[quoted]
 						 : !(converter->marker_starts >> ((uint8) field.text[0] % 64) & 1);
@@ -211,7 +212,7 @@ convert_as(FastType type, bool values_wanted, const Converter *converter, const 
 		else if (is_plainly_null(converter, marker_word, field, quoted))
 			cells->nulls[row] = true;
 		else
-			*next_leftover++ = row;
+			*next_leftover++ = (int32) row;
 	}
 	batch->arena = arena;
 	return (int) (next_leftover - leftovers);
@@ -220,22 +221,40 @@ convert_as(FastType type, bool values_wanted, const Converter *converter, const 
 /* A function each, since registers are allocated badly in one that holds all the loops. */
 #define FOR_EACH_TYPE(DO)                                                                          \
 	DO(NONE)                                                                                       \
-	DO(INT2) DO(INT4) DO(INT8) DO(NUMERIC) DO(FLOAT4) DO(FLOAT8) DO(DATE) DO(TIMESTAMP)            \
-		DO(TIMESTAMPTZ) DO(BOOL) DO(UUID) DO(TEXT) DO(VARCHAR) DO(BPCHAR) DO(ENUM) DO(JSON)
+	DO(INT2)                                                                                       \
+	DO(INT4) DO(INT8) DO(NUMERIC) DO(FLOAT4) DO(FLOAT8) DO(DATE) DO(TIMESTAMP) DO(TIMESTAMPTZ)     \
+		DO(BOOL) DO(UUID) DO(TEXT) DO(VARCHAR) DO(BPCHAR) DO(ENUM) DO(JSON)
 
-#define DEFINE_LOOP(name, type, values_wanted)                                                     \
+#define DEFINE_LOOP(name, type, values_wanted, bare)                                               \
 	static int name(const Converter *converter, const Cells *cells, int32 *leftovers)              \
 	{                                                                                              \
-		return convert_as(type, values_wanted, converter, cells, leftovers);                       \
+		return convert_as(type, values_wanted, bare, converter, cells, leftovers);                 \
 	}
 #define DEFINE_LOOPS(type)                                                                         \
-	DEFINE_LOOP(check_##type, FAST_##type, false) DEFINE_LOOP(build_##type, FAST_##type, true)
-#define LIST_LOOPS(type) [FAST_##type] = {check_##type, build_##type},
+	DEFINE_LOOP(check_##type, FAST_##type, false, false)                                           \
+	DEFINE_LOOP(check_bare_##type, FAST_##type, false, true)                                       \
+	DEFINE_LOOP(build_##type, FAST_##type, true, false)                                            \
+	DEFINE_LOOP(build_bare_##type, FAST_##type, true, true)
+#define LIST_LOOPS(type)                                                                           \
+	[FAST_##type] = {{check_##type, check_bare_##type}, {build_##type, build_bare_##type}},
 
 FOR_EACH_TYPE(DEFINE_LOOPS)
 
-static int (*const loops[][2])(const Converter *, const Cells *,
-							   int32 *) = {FOR_EACH_TYPE(LIST_LOOPS)};
+static int (*const loops[][2][2])(const Converter *, const Cells *,
+								  int32 *) = {FOR_EACH_TYPE(LIST_LOOPS)};
+
+/* Whether the column's fields are all there, and need nothing but their quotes taken off. */
+static bool
+is_bare(const Converter *converter, Batch *batch)
+{
+	const Records *records = &batch->records;
+
+	if (converter->fast.type >= FAST_TEXT &&
+		(records->any_special || records->any_doubled || batch->any_convertible))
+		return false;
+	return !batch->trim && !batch->has_short_rows && records->gap == 1 &&
+		   longest_ambiguous_marker(converter, &batch->arena) == 0;
+}
 
 /* A cell that is refused is left NULL. The current memory context must be the batch's. */
 void
@@ -245,7 +264,8 @@ convert_column(Converter *converter, const Cells *cells)
 	int count;
 
 	memset(cells->nulls, false, cells->batch->nrows);
-	count = loops[converter->fast.type][cells->values_wanted](converter, cells, leftovers);
+	count = loops[converter->fast.type][cells->values_wanted][is_bare(converter, cells->batch)](
+		converter, cells, leftovers);
 	if (count > 0)
 		convert_generally(converter, cells, leftovers, count);
 }

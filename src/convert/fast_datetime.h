@@ -83,9 +83,7 @@ read_time(const char *text, int64 *microseconds)
 FAST_INLINE int
 read_fraction(Field rest, int64 *microseconds)
 {
-	uint64 word = word_load(rest.text + 1);
-	uint64 bare = word ^ EACH_BYTE('0');
-	uint64 others = (bare | ((bare & EACH_BYTE(0x7f)) + EACH_BYTE(0x76))) & EACH_BYTE(0x80);
+	uint64 others = word_nondigits(digit_word(rest.text + 1, 8));
 	int digits = pg_rightmost_one_pos64(others | UINT64CONST(1) << 55) / 8;
 	uint64 fraction;
 
@@ -93,7 +91,7 @@ read_fraction(Field rest, int64 *microseconds)
 	digits = Min(digits, rest.length - 1);
 	if (digits < 1 || rest.text[0] != '.')
 		return 0;
-	read_word_of_digits(word, digits, &fraction);
+	read_digits(rest.text + 1, digits, &fraction);
 	*microseconds = (int64) (fraction * powers_of_ten[6 - digits]);
 	return 1 + digits;
 }
@@ -161,7 +159,7 @@ parse_timestamp(const FastRules *rules, Field field, bool with_zone, bool wanted
 	if (rest.length >= 0)
 	{
 		char between = field.text[DATE_LENGTH];
-		int used = read_fraction(rest, &fraction);
+		int used = rest.length > 1 ? read_fraction(rest, &fraction) : 0;
 
 		if ((between != ' ' && (between != 'T' || rules->has_layout)) ||
 			!read_time(field.text + DATE_LENGTH + 1, &time) ||

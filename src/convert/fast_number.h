@@ -52,11 +52,18 @@ typedef struct Decimal
 	bool negative;
 } Decimal;
 
-/* For a word of characters from which '0' has been taken by XOR. */
+/* These take words of characters from which '0' has been taken by XOR. */
+
+FAST_INLINE uint64
+word_nondigits(uint64 word)
+{
+	return (word | (word + EACH_BYTE(0x76))) & EACH_BYTE(0x80);
+}
+
 FAST_INLINE bool
 word_is_digits(uint64 word)
 {
-	return ((word | (word + EACH_BYTE(0x76))) & EACH_BYTE(0x80)) == 0;
+	return word_nondigits(word) == 0;
 }
 
 /* Eight digits become four numbers of two, one in every other byte. */
@@ -66,48 +73,56 @@ word_to_pairs(uint64 word)
 	return word * (10 << 8 | 1) >> 8 & UINT64CONST(0x00ff00ff00ff00ff);
 }
 
-/* Reads the first 1 to 8 characters of a word. */
-FAST_INLINE bool
-read_word_of_digits(uint64 word, int length, uint64 *number)
+FAST_INLINE uint64
+word_to_number(uint64 word)
 {
-	word = (word ^ EACH_BYTE('0')) << (64 - 8 * length);
-	*number = (word_to_pairs(word) * (100 << 16 | 1) >> 16 & UINT64CONST(0x0000ffff0000ffff)) *
-				  (UINT64CONST(10000) << 32 | 1) >>
-			  32;
+	uint64 fours = word_to_pairs(word) * (100 << 16 | 1) >> 16 & UINT64CONST(0x0000ffff0000ffff);
+
+	return fours * (UINT64CONST(10000) << 32 | 1) >> 32;
+}
+
+/* The first 1 to 8 characters, after leading zeros. */
+FAST_INLINE uint64
+digit_word(const char *text, int length)
+{
+	return (word_load(text) ^ EACH_BYTE('0')) << (-8 * length & 63);
+}
+
+/* The same, with a minus sign read as one more zero. */
+FAST_INLINE uint64
+signed_digit_word(const char *text, int length, bool negative)
+{
+	return (word_load(text) ^ EACH_BYTE('0') ^ (negative ? '-' ^ '0' : 0)) << (-8 * length & 63);
+}
+
+/* Reads 1 to 8 digits. */
+FAST_INLINE bool
+read_digits(const char *text, int length, uint64 *number)
+{
+	uint64 word = digit_word(text, length);
+
+	*number = word_to_number(word);
 	return word_is_digits(word);
 }
 
-/* Reads 1 to MAX_DIGITS digits. */
-FAST_INLINE bool
-read_digits(const char *text, int length, uint64 *number)
+/* Reads up to MAX_DIGITS digits, and at least one. */
+static inline bool
+read_many_digits(const char *text, int length, uint64 *number)
 {
 	int head = (length - 1) % 8 + 1;
 	bool valid;
 
-	if (likely((uint32) (length - 1) < 8))
-		return read_word_of_digits(word_load(text), length, number);
 	if (length < 1 || length > MAX_DIGITS)
 		return false;
-	valid = read_word_of_digits(word_load(text), head, number);
+	valid = read_digits(text, head, number);
 	for (int i = head; i < length; i += 8)
 	{
 		uint64 more;
 
-		valid &= read_word_of_digits(word_load(text + i), 8, &more);
+		valid &= read_digits(text + i, 8, &more);
 		*number = *number * 100000000 + more;
 	}
 	return valid;
-}
-
-/* Whether it is an integer of so few digits, at most 8, that its value does not matter. */
-FAST_INLINE bool
-is_short_integer(Field field, int most_digits)
-{
-	bool negative = field.text[0] == '-';
-	uint64 unused;
-
-	return (uint32) (field.length - negative - 1) < (uint32) most_digits &&
-		   read_word_of_digits(word_load(field.text + negative), field.length - negative, &unused);
 }
 
 FAST_INLINE bool
@@ -116,55 +131,92 @@ parse_integer(Field field, uint64 largest, int64 *value)
 	bool negative = field.text[0] == '-';
 	uint64 magnitude;
 
-	if (!read_digits(field.text + negative, field.length - negative, &magnitude) ||
-		magnitude > largest)
+	if (likely((uint32) (field.length - 1) < 8))
+	{
+		uint64 word = signed_digit_word(field.text, field.length, negative);
+
+		magnitude = word_to_number(word);
+		if (!word_is_digits(word) || field.length == negative ||
+			(largest < 100000000 && magnitude > largest))
+			return false;
+	}
+	else if (!read_many_digits(field.text + negative, field.length - negative, &magnitude) ||
+			 magnitude > largest)
 		return false;
 	*value = ((int64) magnitude ^ -(int64) negative) + negative;
 	return true;
 }
 
+/* Takes the point, if there is one, out of a word of digits. The first byte is then free. */
 FAST_INLINE bool
-read_long_decimal(const char *text, int length, char point, Decimal *decimal)
+remove_point(uint64 *word, char point, int *digits_after, bool *found)
 {
-	uint64 points = word_equal(word_load(text), point);
-	const char *found = points != 0 ? text + pg_rightmost_one_pos64(points) / 8
-									: memchr(text + 8, point, length - 8);
+	uint64 place = word_nondigits(*word) >> 7;
+	uint64 before = place - (place != 0);
+	uint64 rest = *word ^ place * (uint8) (point ^ '0');
+
+	*digits_after = (int) (place * UINT64CONST(0x0706050403020100) >> 56);
+	*found = place != 0;
+	*word = (rest & ~before) | (rest & before) << 8;
+	return ((place & before) | (rest & place * 0xff)) == 0;
+}
+
+static pg_noinline
+pg_attribute_unused() bool read_long_decimal(Field field, char point, Decimal *decimal)
+{
+	const char *text = field.text + decimal->negative;
+	int length = field.length - decimal->negative;
+	const char *found = memchr(text, point, Min(length, MAX_DIGITS + 1));
 	int whole = found != NULL ? (int) (found - text) : length;
-	uint64 fraction;
+	uint64 fraction = 0;
 
 	decimal->scale = Max(length - whole - 1, 0);
 	decimal->ndigits = whole + decimal->scale;
-	if (decimal->ndigits > MAX_DIGITS || !read_digits(text, whole, &decimal->digits))
-		return false;
-	if (found == NULL)
-		return true;
-	if (!read_digits(found + 1, decimal->scale, &fraction))
+	if (decimal->ndigits > MAX_DIGITS || !read_many_digits(text, whole, &decimal->digits) ||
+		(found != NULL && !read_many_digits(found + 1, decimal->scale, &fraction)))
 		return false;
 	decimal->digits = decimal->digits * powers_of_ten[decimal->scale] + fraction;
 	return true;
 }
 
+/* Most decimals fit one word or two. Their count of digits then includes the sign. */
 FAST_INLINE bool
 read_decimal(Field field, char point, Decimal *decimal)
 {
 	bool negative = field.text[0] == '-';
-	const char *text = field.text + negative;
-	int length = field.length - negative;
-	uint64 word = word_load(text);
-	uint64 points;
-	uint64 before;
+	uint64 word = signed_digit_word(field.text, field.length, negative);
+	bool found;
 
+	if (likely((uint32) (field.length - 1) < 8))
+	{
+		if (!remove_point(&word, point, &decimal->scale, &found) ||
+			field.length - found == negative)
+			return false;
+		decimal->digits = word_to_number(word);
+	}
+	else if ((uint32) (field.length - 1) < 16)
+	{
+		uint64 tail = digit_word(field.text + field.length - 8, 8);
+		bool in_head = word_is_digits(tail);
+
+		if (in_head ? !remove_point(&word, point, &decimal->scale, &found)
+					: !remove_point(&tail, point, &decimal->scale, &found) || !word_is_digits(word))
+			return false;
+		decimal->scale += in_head && found ? 8 : 0;
+		decimal->digits =
+			word_to_number(word) * (in_head ? 100000000 : 10000000) + word_to_number(tail);
+	}
+	else
+	{
+		Decimal long_one = {.negative = negative};
+		bool valid = field.length > 0 && read_long_decimal(field, point, &long_one);
+
+		*decimal = long_one;
+		return valid;
+	}
 	decimal->negative = negative;
-	if (unlikely((uint32) (length - 1) >= 8))
-		return length > 8 && read_long_decimal(text, length, point, decimal);
-
-	/* Close the gap that the first point leaves; a second one is then no digit. */
-	points = word_prefix(word_equal(word, point), length) >> 7;
-	before = (points - 1) & ~points;
-	decimal->ndigits = length - (points != 0);
-	decimal->scale = points != 0 ? length - 1 - pg_rightmost_one_pos64(points) / 8 : 0;
-	return decimal->ndigits > 0 && read_word_of_digits((word & before) | (word >> 8 & ~before),
-													   decimal->ndigits, &decimal->digits);
+	decimal->ndigits = field.length - found;
+	return true;
 }
 
 /*
@@ -196,6 +248,14 @@ build_numeric(Arena *arena, uint64 digits, int fraction_groups, int display_scal
 	return PointerGetDatum(numeric);
 }
 
+static pg_noinline
+pg_attribute_unused() bool is_below(Field field, char point, int power)
+{
+	Decimal decimal;
+
+	return read_decimal(field, point, &decimal) && decimal.digits < powers_of_ten[power];
+}
+
 FAST_INLINE bool
 parse_numeric(const FastRules *rules, Arena *arena, Field field, bool wanted, Datum *value)
 {
@@ -208,8 +268,10 @@ parse_numeric(const FastRules *rules, Arena *arena, Field field, bool wanted, Da
 	{
 		int room = rules->precision - rules->scale + decimal.scale;
 
-		if (decimal.scale > rules->scale || rules->scale > 63 || room < 0 ||
-			(decimal.ndigits > room && decimal.digits >= powers_of_ten[room]))
+		if (decimal.scale > rules->scale || rules->scale > 63 || room < 0)
+			return false;
+		/* Reading again, for the rare value near the limit, spares the others their arithmetic. */
+		if (unlikely(decimal.ndigits > room) && !is_below(field, rules->decimal_point, room))
 			return false;
 	}
 	if (!wanted)

@@ -19,12 +19,18 @@ extern bool field_unquote(Field *field, const Dialect *dialect, bool trim);
 extern bool field_unescape(Field *field, const Dialect *dialect, bool quoted, StringInfo buffer);
 extern Field field_of_buffer(StringInfo buffer);
 
+/* The field between two ends, in data that has been moved on by the gap. */
+static inline Field
+field_between(const char *data, const int32 *ends, int gap)
+{
+	return (Field){data + ends[0], ends[1] - ends[0] - gap};
+}
+
 static inline Field
 record_field(const Records *records, int first, int position)
 {
-	int start = records->ends[first + position] + records->gap;
-
-	return (Field){records->data + start, records->ends[first + position + 1] - start};
+	return field_between(records->data + records->gap, records->ends + first + position,
+						 records->gap);
 }
 
 static inline Field

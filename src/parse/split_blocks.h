@@ -17,13 +17,12 @@
 /* Longer records are left to the scalar reader, so that none has more than MAX_FIELDS fields. */
 #define LONGEST_RECORD (MAX_FIELDS - 1)
 #define RUN_BLOCKS 64
-#define LARGEST_GROUP 16
+#define MOST_EXCESS 72 /* positions written past the last */
 #define BLOCK_INLINE static pg_attribute_always_inline TARGET
 
 /* What one block's masks hand on to the next. */
 typedef struct Carry
 {
-	bool matters; /* the next block must be classified fully */
 	bool stopped;
 	uint64 live;
 	uint64 after_separator;
@@ -35,12 +34,18 @@ typedef struct Carry
 	uint64 after_long_lead;
 	uint64 continuations;
 	uint64 any_doubled;
-	uint64 any_special;
+
+	/* A step that a block has needed is taken for the rest of its run, which is predictable. */
+	uint64 seen_controls;
+	uint64 seen_quotes;
+	uint64 seen_high;
+	uint64 seen_long_leads;
 } Carry;
 
 typedef struct Masks
 {
 	uint64 live; /* the bytes that belong to the run */
+	uint64 high;
 	uint64 line_ends;
 	uint64 after_cr;
 	uint64 separators; /* the CR of a CRLF is one too */
@@ -55,9 +60,10 @@ typedef struct Run
 	uint64 line_ends[RUN_BLOCKS];
 	uint64 after_cr[RUN_BLOCKS];
 	uint64 *special;
+	bool any_special;
 	int32 ends_before[RUN_BLOCKS];
 	int32 lines_before[RUN_BLOCKS];
-	int32 record_ends[64 * RUN_BLOCKS + LARGEST_GROUP]; /* from the run's start */
+	int32 record_ends[64 * RUN_BLOCKS + MOST_EXCESS]; /* from the run's start */
 } Run;
 
 typedef struct Progress
@@ -69,7 +75,8 @@ typedef struct Progress
 	int line;
 	int nends; /* before the next run */
 	int lines;
-	int density;
+	int usual_fields; /* per block, of late */
+	int usual_records;
 } Progress;
 
 BLOCK_INLINE uint64
@@ -79,19 +86,29 @@ bits_below_lowest(uint64 bits)
 }
 
 BLOCK_INLINE void
-find_separators(Masks *masks, Carry *carry, Block block, const Dialect *dialect, Span rest)
+find_separators(Masks *masks, Carry *carry, Block block, const Dialect *dialect, char delimiter,
+				Span rest)
 {
-	uint64 cr = block_equal(block, '\r') & masks->live;
 	uint64 lf = block_equal(block, '\n') & masks->live;
-	uint64 crlf = cr & lf >> 1;
 
-	if (unlikely(cr >> 63) && rest.length > 64 && rest.data[64] == '\n')
-		crlf |= UINT64CONST(1) << 63;
-	masks->line_ends = dialect->cr_ends_line ? lf | (cr & ~crlf) : lf;
-	masks->separators =
-		(block_equal(block, dialect->delimiter[0]) & masks->live) | masks->line_ends | crlf;
-	masks->after_cr = crlf << 1 | carry->after_cr;
-	carry->after_cr = crlf >> 63;
+	masks->line_ends = lf;
+	masks->separators = (block_equal(block, delimiter) & masks->live) | lf;
+	masks->after_cr = carry->after_cr;
+	carry->after_cr = 0;
+	if (carry->seen_controls |= block_unusual(block) & ~(masks->high | masks->separators))
+	{
+		uint64 cr = block_equal(block, '\r') & masks->live;
+		uint64 crlf = cr & lf >> 1;
+
+		if (unlikely(cr >> 63) && rest.length > 64 && rest.data[64] == '\n')
+			crlf |= UINT64CONST(1) << 63;
+		if (dialect->cr_ends_line)
+			masks->line_ends |= cr & ~crlf;
+		masks->separators |= masks->line_ends | crlf;
+		masks->after_cr |= crlf << 1;
+		masks->special = block_equal(block, '\0') & masks->live;
+		carry->after_cr = crlf >> 63;
+	}
 }
 
 BLOCK_INLINE void
@@ -99,7 +116,7 @@ resolve_quotes(Masks *masks, Carry *carry, Block block, const Dialect *dialect)
 {
 	uint64 quotes = block_equal(block, dialect->quote) & masks->live;
 
-	if (quotes | carry->inside | carry->after_close)
+	if (carry->seen_quotes |= quotes)
 	{
 		uint64 inside = prefix_xor(quotes) ^ carry->inside;
 		uint64 closes = quotes & ~inside;
@@ -146,7 +163,7 @@ doubtful_utf8(Carry *carry, Block block, uint64 high)
 
 	carry->after_long_lead = long_leads >> 63;
 	carry->continuations = unfinished >> 63;
-	if (long_leads)
+	if (carry->seen_long_leads |= long_leads)
 		doubtful |= long_leads & (block_equal(block, (char) 0xe0) |
 								  block_equal(block, (char) 0xed) | block_at_least(block, 0xf0));
 	return doubtful;
@@ -155,10 +172,9 @@ doubtful_utf8(Carry *carry, Block block, uint64 high)
 BLOCK_INLINE void
 find_unchecked_bytes(Masks *masks, Carry *carry, Block block, const Dialect *dialect)
 {
-	uint64 high = block_high(block) & masks->live;
+	uint64 high = masks->high;
 
-	masks->special |= block_equal(block, '\0') & masks->live;
-	if (!(high | carry->continuations) || dialect->high_bytes_plain)
+	if (!(carry->seen_high |= high) || dialect->high_bytes_plain)
 		return;
 	masks->special |= dialect->utf8_is_plain ? doubtful_utf8(carry, block, high) : high;
 	if (dialect->by_character)
@@ -175,95 +191,106 @@ find_comments(Masks *masks, Carry *carry, Block block, const Dialect *dialect)
 	carry->after_record = record_ends >> 63;
 }
 
-/* The masks of a block that holds more than plain fields. */
-static pg_noinline TARGET void
-classify_fully(Run *run, int index, Carry *carry, const Dialect *dialect, Span rest)
+/* Fills in the masks from a block on, up to count or the first irregular one. Returns the end. */
+static pg_noinline TARGET int
+classify_fully(Run *run, int index, int count, Carry *shared_carry, const Dialect *shared_dialect,
+			   Span span)
 {
-	Block block = block_load(rest.data);
-	Masks masks = {.live = carry->live};
+	/* Local copies, which stores to the arrays cannot alias. */
+	const Dialect dialect = *shared_dialect;
+	const char delimiter = dialect.delimiter[0];
+	Carry carry = *shared_carry;
 
-	if (rest.length < 64)
-		masks.live &= (UINT64CONST(1) << rest.length) - 1;
-	if (index > 0)
-		carry->after_separator = run->separators[index - 1] >> 63;
-	find_separators(&masks, carry, block, dialect, rest);
-	if (dialect->quote != '\0')
-		resolve_quotes(&masks, carry, block, dialect);
-	else if (dialect->backslash_escapes)
-		find_escapes(&masks, carry, block);
-	find_unchecked_bytes(&masks, carry, block, dialect);
-	if (dialect->comment != NULL)
-		find_comments(&masks, carry, block, dialect);
+	carry.seen_controls = carry.seen_long_leads = 0;
+	carry.seen_quotes = carry.inside | carry.after_close;
+	carry.seen_high = carry.continuations;
+	for (; index < count && !carry.stopped; index++, carry.live = PG_UINT64_MAX)
+	{
+		Span rest = {span.data + 64 * (size_t) index, span.length - 64 * index};
+		Block block = block_load(rest.data);
+		Masks masks = {.live = carry.live};
 
-	run->separators[index] = masks.separators & bits_below_lowest(masks.irregular);
-	run->line_ends[index] = masks.line_ends;
-	run->after_cr[index] = masks.after_cr;
-	run->special[index] |= masks.special;
-	carry->any_special |= masks.special;
-	carry->live = PG_UINT64_MAX;
-	carry->stopped = masks.irregular != 0;
-	carry->matters = (carry->after_close | carry->after_cr | carry->after_backslash |
-					  carry->inside | carry->continuations) != 0 ||
-					 dialect->comment != NULL;
+		if (unlikely(rest.length < 64))
+			masks.live &= (UINT64CONST(1) << rest.length) - 1;
+		masks.high = block_high(block) & masks.live;
+		find_separators(&masks, &carry, block, &dialect, delimiter, rest);
+		if (dialect.quote != '\0')
+			resolve_quotes(&masks, &carry, block, &dialect);
+		else if (dialect.backslash_escapes)
+			find_escapes(&masks, &carry, block);
+		find_unchecked_bytes(&masks, &carry, block, &dialect);
+		if (dialect.comment != NULL)
+			find_comments(&masks, &carry, block, &dialect);
+
+		if (unlikely(carry.stopped = masks.irregular != 0))
+			masks.separators &= bits_below_lowest(masks.irregular);
+		run->separators[index] = masks.separators;
+		run->line_ends[index] = masks.line_ends;
+		run->after_cr[index] = masks.after_cr;
+		if (masks.special != 0)
+		{
+			run->special[index] |= masks.special;
+			run->any_special = true;
+		}
+	}
+	*shared_carry = carry;
+	return index;
 }
 
-/* Fills in the masks of up to count blocks, and returns how many it did. */
+/* Blocks of nothing but plain fields need less, as long as nothing is carried over into them. */
 BLOCK_INLINE int
-classify_run(Run *run, int count, Carry *carry, const Dialect *dialect, Span rest)
+classify_run(Run *run, int count, Carry *carry, const Dialect *dialect, Span span)
 {
 	const char delimiter = dialect->delimiter[0];
 	const char opener = (char) (dialect->backslash_escapes ? '\\' : dialect->quote);
+	int index = 0;
 
-	for (int index = 0; index < count; index++, rest.data += 64, rest.length -= 64)
-	{
-		if (!carry->matters && rest.length >= 64)
+	if ((~carry->live | carry->after_close | carry->after_cr | carry->after_backslash |
+		 carry->inside | carry->continuations) == 0 &&
+		dialect->comment == NULL && !IS_HIGHBIT_SET(delimiter))
+		for (int whole = Min(count, span.length / 64); index < whole; index++)
 		{
-			Block block = block_load(rest.data);
+			Block block = block_load(span.data + 64 * (size_t) index);
 			uint64 line_ends = block_equal(block, '\n');
 			uint64 separators = block_equal(block, delimiter) | line_ends;
 
-			if (((block_unusual(block) & ~separators) | block_equal(block, opener)) == 0 &&
-				!IS_HIGHBIT_SET(delimiter))
-			{
-				run->separators[index] = separators;
-				run->line_ends[index] = line_ends;
-				run->after_cr[index] = 0;
-				continue;
-			}
+			if ((block_unusual(block) & ~separators) | block_equal(block, opener))
+				break;
+			run->separators[index] = separators;
+			run->line_ends[index] = line_ends;
+			run->after_cr[index] = 0;
 		}
-		classify_fully(run, index, carry, dialect, rest);
-		if (carry->stopped)
-			return index + 1;
-	}
-	carry->after_separator = run->separators[count - 1] >> 63;
-	return count;
+	if (index > 0)
+		carry->after_separator = run->separators[index - 1] >> 63;
+	return index < count ? classify_fully(run, index, count, carry, dialect, span) : count;
 }
 
 /*
- * Writes in groups, past the last real position, since a loop per bit would be mispredicted. The
- * stores are volatile because gathering them into vectors, as compilers like to, is slower.
+ * Writes at least as many positions as usual, past the last real one, since a loop of varying
+ * length would be mispredicted. The stores are volatile because compilers like to gather them into
+ * vectors, which is slower.
  */
 BLOCK_INLINE int32 *
-write_positions(int32 *out, uint64 bits, int base, int first_group, int later_groups)
+write_positions(int32 *out, uint64 bits, int base, int usual, int group)
 {
 	volatile int32 *next = out;
-	int32 *end = out + __builtin_popcountll(bits);
+	int count = __builtin_popcountll(bits);
+	const int32 *end = out + Max(count, usual);
 
-#pragma GCC unroll 16
-	for (int i = 0; i < first_group; i++, bits &= bits - 1)
-		*next++ = base + lowest_bit(bits);
-	while (unlikely(bits != 0))
-#pragma GCC unroll 16
-		for (int i = 0; i < later_groups; i++, bits &= bits - 1)
+	do
+#pragma GCC unroll 4
+		for (int i = 0; i < group; i++, bits &= bits - 1)
 			*next++ = base + lowest_bit(bits);
-	return end;
+	while (next < end);
+	return out + count;
 }
 
 /* Writes where fields and records end, and returns how many records do. */
-BLOCK_INLINE int
-list_ends_by(Run *run, int count, int base, Records *records, Progress *progress, int fields,
-			 int lines)
+static pg_noinline TARGET int
+list_ends(Run *run, int count, int base, Records *records, Progress *progress)
 {
+	const int usual_fields = progress->usual_fields;
+	const int usual_records = progress->usual_records;
 	int32 *ends = records->ends;
 	int32 *next_end = ends + progress->nends;
 	int32 *next_record = run->record_ends;
@@ -271,28 +298,21 @@ list_ends_by(Run *run, int count, int base, Records *records, Progress *progress
 
 	for (int index = 0; index < count; index++)
 	{
+		uint64 separators = run->separators[index];
+		uint64 line_ends = run->line_ends[index];
+
 		run->ends_before[index] = (int32) (next_end - ends);
 		run->lines_before[index] = line;
-		line += __builtin_popcountll(run->line_ends[index]);
-		next_end = write_positions(next_end, run->separators[index], base + 64 * index, fields, 4);
-		next_record = write_positions(next_record, run->separators[index] & run->line_ends[index],
-									  64 * index, lines, 2);
+		line += __builtin_popcountll(line_ends);
+		next_end = write_positions(next_end, separators, base + 64 * index, usual_fields, 4);
+		next_record =
+			write_positions(next_record, separators & line_ends, 64 * index, usual_records, 1);
 	}
-	progress->density = (int) (next_end - ends - progress->nends) / count;
+	progress->usual_fields = (int) (next_end - ends - progress->nends) / count + 2;
+	progress->usual_records = (int) (next_record - run->record_ends) / count + 1;
 	progress->nends = (int) (next_end - ends);
 	progress->lines = line;
 	return (int) (next_record - run->record_ends);
-}
-
-/* The size of the groups follows the last run's fields per block. */
-static pg_noinline TARGET int
-list_ends(Run *run, int count, int base, Records *records, Progress *progress)
-{
-	if (progress->density < 5)
-		return list_ends_by(run, count, base, records, progress, 8, 1);
-	if (progress->density < 13)
-		return list_ends_by(run, count, base, records, progress, 14, 3);
-	return list_ends_by(run, count, base, records, progress, 16, 5);
 }
 
 /* Returns whether there is reason to go on. */
@@ -344,11 +364,12 @@ SPLIT_BLOCKS(Records *records, const Dialect *dialect, Span span, int stop)
 						 records->nends + 1,
 						 line};
 	Carry carry = {.live = -first_byte,
-				   .matters = true,
+
 				   .after_separator = first_byte,
 				   .after_record = first_byte};
 	Run run;
 
+	run.any_special = false;
 	records_reserve(records, 0, 1, limit);
 	records->ends[records->nends] = start - 1;
 	for (int base = start - start % 64, count = 0; base < limit && !carry.stopped;
@@ -360,14 +381,14 @@ SPLIT_BLOCKS(Records *records, const Dialect *dialect, Span span, int stop)
 		count = classify_run(&run, count, &carry, dialect,
 							 (Span){span.data + base, span.length - base});
 		records->nends = progress.nends;
-		records_reserve(records, 64 * count, 64 * count + LARGEST_GROUP, 0);
+		records_reserve(records, 64 * count, 64 * count + MOST_EXCESS, 0);
 		if (!add_records(&run, list_ends(&run, count, base, records, &progress), base, records,
 						 &progress))
 			break;
 	}
 	records->nends = progress.first + 1;
 	records->any_doubled |= carry.any_doubled != 0;
-	records->any_special |= carry.any_special != 0;
+	records->any_special |= run.any_special;
 	records->cursor.offset = records->start.offset + progress.start;
 	records->cursor.line = records->start.line + progress.line;
 }

@@ -22,6 +22,7 @@ add_row(const Screen *screen, int index, int nfields)
 	Batch *batch = screen->batch;
 
 	batch->rows[batch->nrows++] = (Row){batch->records.records[index].first, nfields, index};
+	batch->has_short_rows |= nfields < screen->layout->nfields;
 }
 
 static Fault
