@@ -149,10 +149,14 @@ segment_find_first_line(Segment *segment, Records *scratch)
 
 	for (int length = SEGMENT_READ_AHEAD; !certain; length *= 2)
 	{
+		int wanted = Min(length, options->max_record_size + 2);
+		Span span = window_view(&segment->window, segment->cursor.offset, wanted);
+
+		/* The answer must not depend on how much more happens to have been read. */
+		if (span.length > wanted)
+			span = (Span){span.data, wanted, false};
 		segment->dialect.cr_ends_line =
-			first_line_ends_in_cr(window_view(&segment->window, segment->cursor.offset,
-											  Min(length, options->max_record_size + 2)),
-								  segment->dialect.quote, &certain);
+			first_line_ends_in_cr(span, segment->dialect.quote, &certain);
 		certain |= length > options->max_record_size;
 	}
 	if (options->skip_footer > 0)
