@@ -32,8 +32,8 @@ const char *const error_column_names[ERROR_COLUMNS] = {
 	"error__kind",		 "error__sqlstate",		 "raw__bytes",
 };
 
-static Oid
-column_type(ErrorColumn column)
+Oid
+error_column_type(ErrorColumn column)
 {
 	if (column == ERROR_TIME)
 		return TIMESTAMPTZOID;
@@ -157,7 +157,7 @@ error_table_create(const ErrorTable *table)
 	appendStringInfo(&sql, "CREATE TABLE %s", error_table_label(table));
 	for (int column = 0; column < (table->details ? ERROR_COLUMNS : ERROR_LINE); column++)
 		appendStringInfo(&sql, "%s%s %s", column == 0 ? " (" : ", ", error_column_names[column],
-						 format_type_be_qualified(column_type(column)));
+						 format_type_be_qualified(error_column_type(column)));
 	/* It has no key, so a publication of all tables would otherwise forbid deleting from it. */
 	appendStringInfo(&sql, "); ALTER TABLE %s REPLICA IDENTITY FULL", error_table_label(table));
 	run_as_source_owner(table, sql.data);
@@ -169,9 +169,10 @@ error_table_add_details(const ErrorTable *table, Oid relid)
 {
 	for (ErrorColumn column = ERROR_LINE; column < ERROR_COLUMNS; column++)
 		if (get_attnum(relid, error_column_names[column]) == InvalidAttrNumber)
-			run_as_source_owner(table, psprintf("ALTER TABLE %s ADD COLUMN %s %s",
-												qualified_name(relid), error_column_names[column],
-												format_type_be_qualified(column_type(column))));
+			run_as_source_owner(table,
+								psprintf("ALTER TABLE %s ADD COLUMN %s %s", qualified_name(relid),
+										 error_column_names[column],
+										 format_type_be_qualified(error_column_type(column))));
 }
 
 static void
@@ -210,10 +211,10 @@ check_shape(const ErrorTable *table, Oid relid)
 		type = type == VARCHAROID ? TEXTOID : type;
 		if (column == ERROR_TIME && type == TEXTOID)
 			shape.time_is_text = true;
-		if ((type != column_type(column) && !(column == ERROR_TIME && shape.time_is_text)) ||
+		if ((type != error_column_type(column) && !(column == ERROR_TIME && shape.time_is_text)) ||
 			get_attgenerated(relid, attnum))
 			refuse_shape(table, psprintf("%s is not a plain column of type %s", name,
-										 format_type_be(column_type(column))));
+										 format_type_be(error_column_type(column))));
 	}
 	return shape;
 }

@@ -53,6 +53,7 @@ typedef struct Identity
 
 extern const char *const error_column_names[ERROR_COLUMNS];
 
+extern Oid error_column_type(ErrorColumn column);
 extern ErrorTable error_table_of(const Options *options, Oid source_owner);
 extern const char *error_table_label(const ErrorTable *table);
 extern Oid error_table_find(const ErrorTable *table);

@@ -2,8 +2,8 @@
  * insert.c
  *		Moves a spool into the error table, in the current transaction.
  *
- * The spool is fed to COPY in its binary format, so the table may have whatever COPY can handle:
- * defaults, indexes, triggers and partitions.
+ * Unless the table is plain (rows.c), the spool is fed to COPY in its binary format, so the table
+ *may have whatever COPY can handle: defaults, indexes, triggers and partitions.
  */
 #include "postgres.h"
 
@@ -105,12 +105,12 @@ feed_copy(void *buffer, int least, int most)
 }
 
 static List *
-start_feed(Feed *feed, const WriteJob *job, ErrorTableShape shape)
+start_feed(Feed *feed, const WriteJob *job, ErrorTableShape shape, SpoolReader *spool)
 {
 	static const char header[] = "PGCOPY\n\377\r\n\0\0\0\0\0\0\0\0";
 	List *columns = NIL;
 
-	*feed = (Feed){.spool = spool_open(job->spool_path), .shape = shape};
+	*feed = (Feed){.spool = spool, .shape = shape};
 	initStringInfo(&feed->pending);
 	appendBinaryStringInfo(&feed->pending, header, sizeof(header));
 
@@ -128,13 +128,14 @@ start_feed(Feed *feed, const WriteJob *job, ErrorTableShape shape)
 	return columns;
 }
 
-static void
-copy_spool(const WriteJob *job, Relation relation, ErrorTableShape shape)
+/* Returns how many rejects the spool held. */
+static int64
+copy_spool(const WriteJob *job, Relation relation, ErrorTableShape shape, SpoolReader *spool)
 {
 	ParseState *parser = make_parsestate(NULL);
 	Feed *outer_feed = current_feed;
 	Feed feed;
-	List *columns = start_feed(&feed, job, shape);
+	List *columns = start_feed(&feed, job, shape, spool);
 	CopyFromState copy;
 
 	addRangeTableEntryForRelation(parser, relation, RowExclusiveLock, NULL, false, false);
@@ -151,11 +152,21 @@ copy_spool(const WriteJob *job, Relation relation, ErrorTableShape shape)
 		current_feed = outer_feed;
 	}
 	PG_END_TRY();
-	spool_close(feed.spool);
-	if (feed.count != job->count)
+	return feed.count;
+}
+
+static void
+insert_spool(const WriteJob *job, Relation relation, ErrorTableShape shape)
+{
+	SpoolReader *spool = spool_open(job->spool_path);
+	int64 count = error_table_is_plain(relation) ? error_rows_append(relation, &job->run, spool)
+												 : copy_spool(job, relation, shape, spool);
+
+	spool_close(spool);
+	if (count != job->count)
 		ereport(ERROR, errcode(ERRCODE_IO_ERROR),
 				errmsg("temporary file \"%s\" holds %lld rejects instead of %lld", job->spool_path,
-					   (long long) feed.count, (long long) job->count));
+					   (long long) count, (long long) job->count));
 }
 
 /* Runs take turns, and each deletes with a new snapshot, so the last to finish wins whole. */
@@ -188,7 +199,7 @@ write_rows(const WriteJob *job, Relation relation, ErrorTableShape shape)
 		delete_earlier_rejects(job, RelationGetRelid(relation));
 	PushCopiedSnapshot(GetTransactionSnapshot());
 	if (job->count > 0)
-		copy_spool(job, relation, shape);
+		insert_spool(job, relation, shape);
 	PopActiveSnapshot();
 	CommandCounterIncrement();
 }

@@ -5,21 +5,7 @@
 #ifndef AUDIT_FDW_INSERT_H
 #define AUDIT_FDW_INSERT_H
 
-#include "datatype/timestamp.h"
-
-#include "audit/error_table.h"
-#include "audit/spool.h"
-
-#define LOGGED_SQL_LENGTH 1024
-#define QUALIFIED_NAME_SIZE (4 * NAMEDATALEN + 8)
-
-/* What all rejects of one table in one statement have in common. */
-typedef struct Run
-{
-	TimestampTz time;
-	char sql[LOGGED_SQL_LENGTH + 1];
-	char table_name[QUALIFIED_NAME_SIZE];
-} Run;
+#include "audit/rows.h"
 
 /* It holds no pointers, so it can go to another process. */
 typedef struct WriteJob

@@ -104,7 +104,7 @@ leaf_make(Inserter *inserter, ResultRelInfo *table)
 						  foreign_keys_referring_back(leaf->foreign_keys) != NIL ||
 						  (routed && (captures || has_own_row_triggers(table->ri_TrigDesc)));
 	leaf->has_after_triggers = captures || has_enabled_after_triggers(table->ri_TrigDesc);
-	leaf->takes_bulk = !leaf->one_at_a_time && relation->rd_tableam == GetHeapamTableAmRoutine() &&
+	leaf->takes_bulk = !leaf->one_at_a_time && relation_takes_pages(relation) &&
 					   !(leaf->has_unique && RelationIsLogicallyLogged(relation));
 	if (inserter->nleaves++ < MOST_BULK_STATES)
 		leaf->bulk = GetBulkInsertState();
@@ -197,47 +197,18 @@ insert_one(Leaf *leaf, Pending *row)
 	finish_row(leaf, row, slot);
 }
 
-/* Slots that only carry tuples to heap_multi_insert(), which would copy a tuple that they don't
- * own. */
-static TupleTableSlot **
-load_carriers(Inserter *inserter, const Pending *rows, int count, int *loaded)
-{
-	if (count > inserter->ncarriers)
-	{
-		MemoryContext caller = MemoryContextSwitchTo(inserter->statement->ps.state->es_query_cxt);
-
-		inserter->carriers = repalloc(inserter->carriers, count * sizeof(TupleTableSlot *));
-		while (inserter->ncarriers < count)
-			inserter->carriers[inserter->ncarriers++] =
-				MakeSingleTupleTableSlot(NULL, &TTSOpsHeapTuple);
-		MemoryContextSwitchTo(caller);
-	}
-	*loaded = 0;
-	for (const Pending *row = rows; row < rows + count; row++)
-	{
-		HeapTupleTableSlot *carrier;
-
-		if (row->fault != NULL)
-			continue;
-		carrier = (HeapTupleTableSlot *) inserter->carriers[(*loaded)++];
-		carrier->tuple = row->tuple;
-		carrier->base.tts_flags = TTS_FLAG_SHOULDFREE;
-	}
-	return inserter->carriers;
-}
-
 static void
 insert_in_bulk(Leaf *leaf, Pending *rows, int count)
 {
 	EState *estate = leaf->inserter->statement->ps.state;
 	Relation relation = leaf->table->ri_RelationDesc;
-	int loaded;
-	TupleTableSlot **carriers = load_carriers(leaf->inserter, rows, count, &loaded);
 
 	leaf->inserter->current = NULL;
-	if (loaded > 0)
-		table_multi_insert(relation, carriers, loaded, estate->es_output_cid, 0, leaf->bulk);
-	if (leaf->table->ri_NumIndices == 0 && !leaf->has_after_triggers && leaf->later_keys == NIL)
+	for (const Pending *row = rows; row < rows + count; row++)
+		if (row->fault == NULL)
+			carriers_add(&leaf->inserter->carriers, row->tuple);
+	carriers_insert(&leaf->inserter->carriers, relation, estate->es_output_cid, leaf->bulk);
+	if (leaf->table->ri_NumIndices == 0 && !leaf->has_after_triggers)
 		return;
 
 	for (Pending *row = rows; row < rows + count; row++)
@@ -246,7 +217,6 @@ insert_in_bulk(Leaf *leaf, Pending *rows, int count)
 
 		if (row->fault != NULL)
 			continue;
-		row->tuple->t_self = (*carriers++)->tts_tid;
 		slot = take_up(leaf, row);
 		if (leaf->table->ri_NumIndices > 0 &&
 			(row->fault = unique_index_row(leaf->table, slot, estate)) != NULL)

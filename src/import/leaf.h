@@ -5,18 +5,16 @@
 #ifndef AUDIT_FDW_LEAF_H
 #define AUDIT_FDW_LEAF_H
 
-#include "access/heapam.h"
-
 #include "import/row_checks.h"
-#include "import/tuple.h"
+#include "store/pages.h"
+#include "store/tuple.h"
 
 /* What the leaves of one statement share. */
 typedef struct Inserter
 {
 	ModifyTableState *statement;
 	bool has_side_effects; /* defaults that may read or write tables */
-	TupleTableSlot **carriers;
-	int ncarriers;
+	Carriers carriers;
 	int nleaves;
 	const Pending *current; /* the row that an error would be about, if it is known */
 } Inserter;

@@ -132,7 +132,6 @@ mapping_make(Reader *reader, Relation target)
 		if (mapping->columns[i] != NULL || attribute->attisdropped || attribute->attgenerated)
 			continue;
 		mapping->defaults[i] = default_of(target, attribute);
-		mapping->has_defaults |= mapping->defaults[i] != NULL;
 		mapping->has_side_effects |= may_touch_tables((Node *) mapping->defaults[i], NULL);
 	}
 	return mapping;

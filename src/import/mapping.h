@@ -15,7 +15,6 @@ typedef struct Mapping
 	List *casts;		/* of Condition */
 	int capacity;
 	Expr **defaults; /* by attribute; NULL for one that is given, or is NULL */
-	bool has_defaults;
 	bool has_side_effects;
 } Mapping;
 

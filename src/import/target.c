@@ -100,10 +100,11 @@ target_begin(Reader *reader, Mapping *mapping, WaitHandler handler)
 	statement = castNode(ModifyTableState, target->query->planstate);
 
 	caller = MemoryContextSwitchTo(estate->es_query_cxt);
-	target->inserter = (Inserter){statement, mapping->has_side_effects, palloc(0)};
+	target->inserter = (Inserter){statement, mapping->has_side_effects, carriers_make()};
 	target->waiting.memory = estate->es_query_cxt;
 	target->slot = ExecInitExtraTupleSlot(
 		estate, RelationGetDescr(statement->rootResultRelInfo->ri_RelationDesc), &TTSOpsVirtual);
+	ExecStoreAllNullTuple(target->slot);
 	target->defaults = palloc(mapping->count * sizeof(ExprState *));
 	for (int i = 0; i < mapping->count; i++)
 		target->defaults[i] = ExecInitExpr(mapping->defaults[i], NULL);
@@ -181,30 +182,30 @@ flush(Target *target)
 	target->filled_leaves = NIL;
 }
 
-static TupleTableSlot *
+/* The slot always holds a virtual tuple, and only its values change. */
+static inline TupleTableSlot *
 fill_slot(Target *target, int row)
 {
 	const Mapping *mapping = target->mapping;
-	EState *estate = target->query->estate;
-	TupleTableSlot *slot = ExecClearTuple(target->slot);
+	Datum *values = target->slot->tts_values;
+	bool *nulls = target->slot->tts_isnull;
+	ExprContext *context = GetPerTupleExprContext(target->query->estate);
 
-	ResetPerTupleExprContext(estate);
-	for (int i = 0; i < mapping->count; i++)
+	if (!context->ecxt_per_tuple_memory->isReset)
+		ResetExprContext(context);
+	for (int i = 0, count = mapping->count; i < count; i++)
 	{
 		const Column *column = mapping->columns[i];
 
-		if (column != NULL)
+		if (likely(column != NULL))
 		{
-			slot->tts_values[i] = column->values[row];
-			slot->tts_isnull[i] = column->nulls[row];
+			values[i] = column->values[row];
+			nulls[i] = column->nulls[row];
 		}
 		else if (target->defaults[i] != NULL)
-			slot->tts_values[i] = ExecEvalExprSwitchContext(
-				target->defaults[i], GetPerTupleExprContext(estate), &slot->tts_isnull[i]);
-		else
-			slot->tts_isnull[i] = true;
+			values[i] = ExecEvalExprSwitchContext(target->defaults[i], context, &nulls[i]);
 	}
-	return ExecStoreVirtualTuple(slot);
+	return target->slot;
 }
 
 static void
@@ -245,8 +246,9 @@ stage_row(Target *target, int row)
 	if (leaf->count == leaf->capacity)
 		leaf->rows =
 			repalloc(leaf->rows, (leaf->capacity = 2 * leaf->capacity + 16) * sizeof(Pending));
-	leaf->rows[leaf->count++] =
-		(Pending){tuple_form(leaf->shape, slot, &target->reader->batch.arena), row};
+	leaf->rows[leaf->count++] = (Pending){
+		tuple_form(leaf->shape, slot->tts_values, slot->tts_isnull, &target->reader->batch.arena),
+		row};
 	if (leaf->one_at_a_time)
 		flush(target);
 }

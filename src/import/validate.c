@@ -12,12 +12,14 @@
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/rls.h"
-#include "utils/timestamp.h"
 
 #include "audit/statement.h"
 #include "compat.h"
 #include "import/source_table.h"
 #include "reader/reader.h"
+
+/* Enough that a reset keeps all that the usual row needs. */
+#define ROW_MEMORY (32 * 1024)
 
 PG_FUNCTION_INFO_V1(audit_fdw_validate);
 
@@ -25,41 +27,19 @@ typedef struct Collector
 {
 	ReturnSetInfo *result;
 	MemoryContext row_memory;
+	ErrorRow row;
 } Collector;
-
-/* Text and bytea are laid out alike. */
-static Datum
-datum_of(Field field)
-{
-	return field.text != NULL ? PointerGetDatum(cstring_to_text_with_len(field.text, field.length))
-							  : (Datum) 0;
-}
 
 static void
 collect(Ledger *ledger, const Reject *reject)
 {
-	const Collector *collector = ledger->divert_argument;
+	Collector *collector = ledger->divert_argument;
 	MemoryContext caller = MemoryContextSwitchTo(collector->row_memory);
-	Datum values[ERROR_COLUMNS] = {
-		[ERROR_TIME] = TimestampTzGetDatum(ledger->job.run.time),
-		[ERROR_SQL] = CStringGetTextDatum(ledger->job.run.sql),
-		[ERROR_TABLE_NAME] = CStringGetTextDatum(ledger->job.run.table_name),
-		[ERROR_FILE] = datum_of(reject->texts[REJECT_FILE]),
-		[ERROR_OFFSET] = Int64GetDatum(reject->facts.offset),
-		[ERROR_MESSAGE] = datum_of(reject->texts[REJECT_MESSAGE]),
-		[ERROR_RAW_DATA] = datum_of(reject->texts[REJECT_RAW_DATA]),
-		[ERROR_LINE] = Int64GetDatum(reject->facts.line),
-		[ERROR_COLUMN] = datum_of(reject->texts[REJECT_COLUMN]),
-		[ERROR_KIND] = CStringGetTextDatum(fault_kind_names[reject->facts.kind]),
-		[ERROR_SQLSTATE] = CStringGetTextDatum(unpack_sql_state(reject->facts.sqlstate)),
-		[ERROR_RAW_BYTES] = datum_of(reject->texts[REJECT_RAW_BYTES]),
-	};
-	bool nulls[ERROR_COLUMNS];
+	ErrorRow *row = &collector->row;
 
-	for (ErrorColumn column = 0; column < ERROR_COLUMNS; column++)
-		nulls[column] =
-			TupleDescAttr(collector->result->setDesc, column)->attlen < 0 && values[column] == 0;
-	tuplestore_putvalues(collector->result->setResult, collector->result->setDesc, values, nulls);
+	error_row_fill(row, reject, ERROR_COLUMNS, &(Arena){NULL, NULL});
+	tuplestore_putvalues(collector->result->setResult, collector->result->setDesc, row->values,
+						 row->nulls);
 	MemoryContextSwitchTo(caller);
 	MemoryContextReset(collector->row_memory);
 }
@@ -103,6 +83,7 @@ read_all(Statement *statement, Relation relation, Collector *collector)
 											.ledger = ledger,
 											.checked = all_attributes(relation)});
 
+	collector->row = error_row_of_run(&ledger->job.run);
 	ledger->divert = collect;
 	ledger->divert_argument = collector;
 	reader->reveals = reader->columns.all_are_visible = may_see_values(relation, options);
@@ -117,9 +98,9 @@ audit_fdw_validate(PG_FUNCTION_ARGS)
 	Relation relation = source_table_open(PG_GETARG_OID(0));
 	MemoryContext memory =
 		AllocSetContextCreate(CurrentMemoryContext, "audit_fdw validation", ALLOCSET_DEFAULT_SIZES);
-	Collector collector = {
-		(ReturnSetInfo *) fcinfo->resultinfo,
-		AllocSetContextCreate(memory, "audit_fdw reject", ALLOCSET_DEFAULT_SIZES)};
+	Collector collector = {(ReturnSetInfo *) fcinfo->resultinfo,
+						   AllocSetContextCreate(memory, "audit_fdw reject", ROW_MEMORY, ROW_MEMORY,
+												 ALLOCSET_DEFAULT_MAXSIZE)};
 	MemoryContext caller;
 	Statement *statement;
 

@@ -5,13 +5,14 @@
 #ifndef AUDIT_FDW_TUPLE_H
 #define AUDIT_FDW_TUPLE_H
 
-#include "executor/tuptable.h"
+#include "access/htup.h"
+#include "access/tupdesc.h"
 
 #include "convert/batch.h"
 
 typedef struct TupleShape TupleShape;
 
 extern TupleShape *tuple_shape_of(TupleDesc description);
-extern HeapTuple tuple_form(TupleShape *shape, const TupleTableSlot *slot, Arena *arena);
+extern HeapTuple tuple_form(const TupleShape *shape, Datum *values, bool *nulls, Arena *arena);
 
 #endif
