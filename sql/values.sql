@@ -32,6 +32,9 @@ SELECT cast_to($$timestamp OPTIONS (date_order 'dmy')$$, $$timestamp_format 'YYY
 SELECT cast_to('date', $$date_order 'ymd'$$, '20-04-03', '03/04/2020');
 SELECT cast_to('date[]', '', '{2020-04-03}', '{2020-04-03,03/04/2020}');
 SELECT cast_to('daterange', $$date_order 'dmy'$$, '[03/04/2020,)', '[today,)');
+CREATE TYPE visit AS (address text, day date, stays tsrange);
+SELECT cast_to('visit[]', '', '{"(12 Main St,2020-04-03,empty)"}', '{"(\"a,b\",03/04/2020,)"}',
+  '{"(x,,\"[2020-04-03 10:00+02,)\")"}');
 SELECT cast_to('time', '', '1:02 PM', '130200', 'now');
 SHOW DateStyle;
 

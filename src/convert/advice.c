@@ -102,7 +102,7 @@ advice_on_value(const Converter *converter, const Batch *batch, int row, Field t
 		return advice_on_delimiter(batch, record, batch->rows[row].nfields);
 	if (converter_reads_numbers(converter))
 		return advice_on_number(converter, bare);
-	if (converter->holds_dates)
+	if (converter->dates != NULL)
 		return advice_on_date(converter, bare);
 	return bare.length < text.length && !batch->trim
 			   ? "if the blanks around it are padding, set the option trim"

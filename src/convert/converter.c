@@ -8,7 +8,6 @@
 #include "executor/executor.h"
 #include "optimizer/optimizer.h"
 #include "parser/parse_coerce.h"
-#include "rewrite/rewriteHandler.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/pg_locale.h"
@@ -44,18 +43,6 @@ fast_type_of(Oid type)
 		if (types[fast] == type)
 			return fast;
 	return type_is_enum(type) ? FAST_ENUM : FAST_NONE;
-}
-
-/* What an array or a range is made of; any other type itself. */
-static Oid
-innermost_type(Oid type)
-{
-	Oid inner;
-
-	if (OidIsValid(inner = get_element_type(type)) || OidIsValid(inner = get_range_subtype(type)) ||
-		OidIsValid(inner = get_multirange_range(type)))
-		return innermost_type(getBaseType(inner));
-	return type;
 }
 
 static DateLayout
@@ -169,12 +156,11 @@ note_marker(Converter *converter, const char *marker)
 }
 
 static void
-prepare_markers(Converter *converter, Relation relation)
+prepare_markers(Converter *converter)
 {
 	const Options *options = converter->options;
 	bool marker_is_empty = options->null_marker[0] == '\0';
 	bool default_is_empty = options->default_marker != NULL && options->default_marker[0] == '\0';
-	Expr *default_value;
 	ListCell *cell;
 
 	converter->null_marker = field_of_string(options->null_marker);
@@ -188,36 +174,32 @@ prepare_markers(Converter *converter, Relation relation)
 	note_marker(converter, options->default_marker);
 	foreach(cell, options->null_values)
 		note_marker(converter, lfirst(cell));
-
-	if (options->default_marker != NULL &&
-		(default_value = (Expr *) build_column_default(relation, converter->attnum)) != NULL)
-		converter->default_value = ExecInitExpr(expression_planner(default_value), NULL);
 }
 
+/* The default, which may be NULL, is what the option of that name stands for. */
 Converter *
-converter_make(Relation relation, AttrNumber attnum, const Options *options)
+converter_make(const FormData_pg_attribute *attribute, const Options *options, Expr *default_value)
 {
-	Form_pg_attribute attribute = TupleDescAttr(RelationGetDescr(relation), attnum - 1);
 	Converter *converter = palloc0(sizeof(Converter));
-	Oid inner;
 
 	converter->options = options;
-	converter->attnum = attnum;
+	converter->attnum = attribute->attnum;
 	converter->memory = CurrentMemoryContext;
 	converter->typmod = attribute->atttypmod;
 	converter->type = getBaseTypeAndTypmod(attribute->atttypid, &converter->typmod);
 	converter->typlen = attribute->attlen;
 	converter->typbyval = attribute->attbyval;
 	converter->is_string = TypeCategory(converter->type) == TYPCATEGORY_STRING;
-	inner = innermost_type(converter->type);
-	converter->has_day = inner == DATEOID || inner == TIMESTAMPOID || inner == TIMESTAMPTZOID;
-	converter->holds_dates = converter->has_day || inner == TIMEOID || inner == TIMETZOID;
+	converter->dates = date_places_of(converter->type);
+	converter->has_day = type_has_day(converter->type);
 	converter->catchable = input_is_catchable(converter->type);
 	getTypeInputInfo(converter->type, &converter->input_function, &converter->input_parameter);
 	fmgr_info(converter->input_function, &converter->input);
 	prepare_fast_rules(converter);
 	if (converter->type == MONEYOID)
 		prepare_money(converter);
-	prepare_markers(converter, relation);
+	prepare_markers(converter);
+	if (default_value != NULL)
+		converter->default_value = ExecInitExpr(expression_planner(default_value), NULL);
 	return converter;
 }

@@ -9,6 +9,7 @@
 #include "utils/rel.h"
 
 #include "convert/batch.h"
+#include "convert/date_places.h"
 
 /* The types that have a fast converter. */
 typedef enum FastType
@@ -83,8 +84,8 @@ typedef struct Converter
 	int16 typlen;
 	bool typbyval;
 	bool is_string;
-	bool holds_dates; /* or times; also in an array or a range */
-	bool has_day;	  /* they are not times alone */
+	DatePlaces *dates; /* NULL if the type holds no date or time */
+	bool has_day; /* it is a date or a timestamp itself */
 	char money_point; /* lc_monetary's, in a money column whose file has another; else 0 */
 	bool catchable;
 	Oid input_function;
@@ -132,7 +133,7 @@ converter_reads_numbers(const Converter *converter)
 }
 
 /* converter.c */
-extern Converter *converter_make(Relation relation, AttrNumber attnum, const Options *options);
+extern Converter *converter_make(const FormData_pg_attribute *attribute, const Options *options, Expr *default_value);
 
 /* fast.c */
 extern void convert_column(Converter *converter, const Cells *cells);
@@ -141,7 +142,6 @@ extern bool convert_quickly(const FastRules *rules, Arena *arena, Field field, b
 extern void remember_label(Converter *converter, Field text, Datum value);
 
 /* general.c */
-extern bool may_mean_null_or_default(const Converter *converter, Field field);
 extern void convert_generally(Converter *converter, const Cells *cells, const int32 *rows,
 							  int count);
 

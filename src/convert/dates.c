@@ -78,9 +78,8 @@ first_token(const char *at, const char *end)
 
 /* Checks one date, time or timestamp. */
 static bool
-is_unambiguous(const Converter *converter, Field field, Misspelling *wrong)
+is_unambiguous(const Options *options, Oid type, Field field, Misspelling *wrong)
 {
-	const Options *options = converter->options;
 	const char *end = field.text + field.length;
 	Field number = {NULL, 0};
 	bool named = false;
@@ -98,7 +97,7 @@ is_unambiguous(const Converter *converter, Field field, Misspelling *wrong)
 			number = token;
 		at += token.length;
 	}
-	if (named || !converter->has_day || number.text == NULL || number.length == 4 ||
+	if (named || !type_has_day(type) || number.text == NULL || number.length == 4 ||
 		number.length >= 8)
 		return true;
 
@@ -112,45 +111,6 @@ is_unambiguous(const Converter *converter, Field field, Misspelling *wrong)
 				  "set the option date_order to 'dmy', 'mdy' or 'ymd'");
 }
 
-/* Checks each element of an array or a range. */
-static bool
-all_are_unambiguous(const Converter *converter, Field field, Misspelling *wrong)
-{
-	const char *end = field.text + field.length;
-	const char *dimensions_end = memchr(field.text, '=', field.length);
-	const char *at = dimensions_end != NULL ? dimensions_end + 1 : field.text;
-	const char *start = at;
-	bool quoted = false;
-
-	for (; at <= end; at++)
-	{
-		if (at < end && *at == '"')
-			quoted = !quoted;
-		if (at < end && (quoted || *at != ','))
-			continue;
-		if (!is_unambiguous(converter, (Field){start, (int) (at - start)}, wrong))
-			return false;
-		start = at + 1;
-	}
-	return true;
-}
-
-bool
-respell_date(const Converter *converter, Field *field, StringInfo buffer, Misspelling *wrong)
-{
-	if (converter->fast.type == FAST_NONE)
-		return all_are_unambiguous(converter, *field, wrong);
-	if (converter->pattern == NULL)
-		return is_unambiguous(converter, *field, wrong);
-	if (!date_format_to_iso(converter->pattern, *field, buffer))
-		return refuse(wrong,
-					  psprintf("value does not match the format \"%s\"", converter->pattern->text),
-					  converter->fast.type == FAST_DATE ? "check the option date_format"
-														: "check the option timestamp_format");
-	*field = field_of_buffer(buffer);
-	return true;
-}
-
 static TimestampTz
 instant_if_in(char *text, int32 typmod, long seconds_west)
 {
@@ -162,6 +122,44 @@ instant_if_in(char *text, int32 typmod, long seconds_west)
 								  ObjectIdGetDatum(InvalidOid), Int32GetDatum(typmod));
 	session_timezone = adopted;
 	return DatumGetTimestampTz(instant);
+}
+
+typedef struct Inspection
+{
+	const Options *options;
+	Misspelling *wrong;
+} Inspection;
+
+/* Checks a part of an array, a range or a composite, where no offset can be converted. */
+static bool
+part_is_sound(Oid type, Field part, void *argument)
+{
+	const Inspection *inspection = argument;
+	char *text;
+
+	if (!is_unambiguous(inspection->options, type, part, inspection->wrong))
+		return false;
+	if (type != TIMESTAMPOID || memchr(part.text, ':', part.length) == NULL)
+		return true;
+	text = pnstrdup(part.text, part.length);
+	return instant_if_in(text, -1, 0) == DatumGetTimestamp(DirectFunctionCall3(timestamp_in, CStringGetDatum(text), ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1))) ||
+		   refuse(inspection->wrong, "a timestamp in the value cannot hold its UTC offset", "use a type with timestamptz");
+}
+
+bool
+respell_date(const Converter *converter, Field *field, StringInfo buffer, Misspelling *wrong)
+{
+	if (converter->fast.type == FAST_NONE)
+		return date_places_visit(converter->dates, *field, part_is_sound, &(Inspection){converter->options, wrong});
+	if (converter->pattern == NULL)
+		return is_unambiguous(converter->options, converter->type, *field, wrong);
+	if (!date_format_to_iso(converter->pattern, *field, buffer))
+		return refuse(wrong,
+					  psprintf("value does not match the format \"%s\"", converter->pattern->text),
+					  converter->fast.type == FAST_DATE ? "check the option date_format"
+														: "check the option timestamp_format");
+	*field = field_of_buffer(buffer);
+	return true;
 }
 
 /* Amends or refuses a timestamp whose text had a UTC offset. The column's zone has been adopted. */

@@ -58,14 +58,6 @@ is_default_marker(const Converter *converter, Field field)
 	return marker != NULL && field_equals(field, field_of_string(marker));
 }
 
-bool
-may_mean_null_or_default(const Converter *converter, Field field)
-{
-	return (field_equals(field, converter->null_marker) &&
-			(field.length > 0 || !converter->is_string)) ||
-		   is_default_marker(converter, field) || is_null_value(converter, field);
-}
-
 static void
 refuse(const Pass *pass, int row, Fault fault)
 {
@@ -200,10 +192,10 @@ convert_value(const Pass *pass, int row)
 	Datum result;
 
 	if (converter_reads_numbers(converter) || converter->money_point != '\0' ||
-		converter->holds_dates)
+		converter->dates != NULL)
 	{
 		field = field_trimmed(field);
-		if (!(converter->holds_dates ? respell_date : respell_number)(converter, &field,
+		if (!(converter->dates != NULL ? respell_date : respell_number)(converter, &field,
 																	  &batch->buffers[2], &wrong))
 		{
 			refuse_spelling(pass, row, &wrong);

@@ -20,14 +20,13 @@ typedef struct Maker
 	List *trials;
 } Maker;
 
-/* Without a default marker, a converter needs nothing of its table but the column's type. */
 static Converter *
 converter_of_type(Oid type, const Options *options)
 {
-	RelationData table = {.rd_att = CreateTemplateTupleDesc(1)};
+	TupleDesc columns = CreateTemplateTupleDesc(1);
 
-	TupleDescInitEntry(table.rd_att, 1, NULL, type, -1, 0);
-	return converter_make(&table, 1, options);
+	TupleDescInitEntry(columns, 1, NULL, type, -1, 0);
+	return converter_make(TupleDescAttr(columns, 0), options, NULL);
 }
 
 static void

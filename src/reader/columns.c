@@ -8,6 +8,7 @@
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
+#include "rewrite/rewriteHandler.h"
 #include "utils/acl.h"
 
 #include "reader/columns.h"
@@ -91,7 +92,7 @@ columns_prepare(Columns *columns)
 			continue;
 		columns->needed[columns->count_needed++] = column;
 		if (column->in_file)
-			column->converter = converter_make(columns->relation, column->attnum, column->options);
+			column->converter = converter_make(column->attribute, column->options, column->options->default_marker != NULL ? (Expr *) build_column_default(columns->relation, column->attnum) : NULL);
 		column->values = palloc(0);
 		column->nulls = palloc(0);
 	}
