@@ -33,7 +33,7 @@ def audited_scan(file: Input, shape: Shape, options: str, name: str) -> Job:
         checks={"rejects": "SELECT count(*) FROM rejects;"},
         setup=_foreign_table("audit_fdw", shape, options),
         settings="SET audit_fdw.data_audit = on;",
-        before="TRUNCATE rejects;",
+        before="TRUNCATE rejects; CHECKPOINT;",  # WAL files get recycled, as in service
         is_product=True,
     )
 

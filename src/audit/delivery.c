@@ -16,6 +16,8 @@
 /* A bit per line, in 16 MB. */
 #define LINES_PER_ROUND (INT64CONST(128) * 1024 * 1024)
 
+#define FEWEST_REJECTS_PER_WRITER 4000
+
 /* Puts all of a file's lines before every round. */
 #define LEFT_OUT (PG_INT64_MIN / 2)
 
@@ -26,7 +28,7 @@
 static int64
 number_lines(const Ledger *ledger, int64 *first_numbers, bool *any_left_out)
 {
-	SpoolReader *reader = spool_open(ledger->spool.path);
+	SpoolReader *reader = spool_open(ledger->spool.path, WHOLE_SPOOL);
 	Reject reject;
 	int64 next = 0;
 
@@ -49,7 +51,7 @@ static void
 sift_round(Ledger *ledger, const int64 *first_numbers, int64 from, int64 count, Spool *sifted)
 {
 	uint8 *seen = palloc0(count / 8 + 1);
-	SpoolReader *reader = spool_open(ledger->spool.path);
+	SpoolReader *reader = spool_open(ledger->spool.path, WHOLE_SPOOL);
 	Reject reject;
 
 	while (spool_read(reader, &reject))
@@ -99,6 +101,26 @@ sift(Ledger *ledger)
 	ledger->has_unsifted = false;
 }
 
+/* The one pass of one parallel scan, if it has read all its files, has nothing to drop. */
+static void
+count_spool(Ledger *ledger)
+{
+	SpoolReader *reader;
+
+	if (ledger->nscans > 1 || ledger->was_restarted || ledger->passes == NIL ||
+		!((Pass *) linitial(ledger->passes))->ended || ledger_total(ledger).status > FILE_STOPPED)
+	{
+		sift(ledger);
+		return;
+	}
+	spool_flush(&ledger->spool);
+	reader = spool_open(ledger->spool.path, WHOLE_SPOOL);
+	for (Reject reject; spool_read(reader, &reject);)
+		ledger_count(ledger, &reject.facts);
+	ledger->job.count = spool_close(reader);
+	ledger->has_unsifted = false;
+}
+
 static bool
 replaces_earlier_rejects(const Ledger *ledger)
 {
@@ -118,8 +140,8 @@ replaces_earlier_rejects(const Ledger *ledger)
 bool
 delivery_is_due(const Ledger *ledger)
 {
-	return !ledger->is_joined &&
-		   (ledger->job.count > 0 || ledger->has_unsifted || replaces_earlier_rejects(ledger));
+	return ledger->job.count > 0 || ledger->has_unsifted ||
+		   (!ledger->is_joined && replaces_earlier_rejects(ledger));
 }
 
 static void
@@ -128,15 +150,25 @@ finish(Ledger *ledger)
 	ledger->replaced |= ledger->job.replace;
 	ledger->job.count = 0;
 	ledger->has_unsifted = false;
-	spool_clear(&ledger->spool);
+	ledger->job.part = WHOLE_SPOOL;
+	for (int part = 0; part < MOST_WRITERS; part++)
+		ledger->writers[part].has_committed = false;
+	if (!ledger->is_joined)
+		spool_clear(&ledger->spool);
 }
 
 /* Returns whether there is anything to write or to delete. */
 static bool
 prepare(Ledger *ledger)
 {
+	/* A parallel worker only hands its rejects on. */
+	if (ledger->is_joined)
+	{
+		spool_flush(&ledger->spool);
+		return false;
+	}
 	if (ledger->has_unsifted)
-		sift(ledger);
+		count_spool(ledger);
 	ledger->job.replace = replaces_earlier_rejects(ledger);
 	if (!ledger->logs || (ledger->job.count == 0 && !ledger->job.replace))
 		return false;
@@ -159,21 +191,82 @@ report_loss(const Ledger *ledger, int64 count, int level, int sqlstate, const ch
 			hint != NULL && hint[0] != '\0' ? errhint("%s", hint) : 0);
 }
 
-/* Returns false, and keeps the rejects, if the writer would have to wait for this transaction. */
+/* Makes the job that of the first part from this one on that is still to be written. */
+static bool
+find_part(Ledger *ledger, int part)
+{
+	while (part < ledger->job.part.count && ledger->writers[part].has_committed)
+		part++;
+	ledger->job.part.index = part;
+	return part < ledger->job.part.count;
+}
+
+#define foreach_part_left(ledger)                                                                  \
+	for (bool left = find_part(ledger, 0); left;                                                   \
+		 left = find_part(ledger, (ledger)->job.part.index + 1))
+
+static int64
+count_unwritten(Ledger *ledger)
+{
+	int64 count = 0;
+
+	if (ledger->job.part.count == 1)
+		return ledger->job.count;
+	foreach_part_left(ledger)
+	{
+		SpoolReader *reader = spool_open(ledger->spool.path, ledger->job.part);
+
+		for (Reject reject; spool_read(reader, &reject);)
+			count++;
+		spool_close(reader);
+	}
+	return count;
+}
+
+/*
+ * One writer after a parallel scan would be most of its time, so there are as many as there were
+ * readers. But a replacement must be one transaction, and triggers and indexes could deadlock.
+ */
+static void
+start_writers(Ledger *ledger)
+{
+	MemoryContext caller = MemoryContextSwitchTo(ledger->memory);
+	int64 parts =
+		Min(Min(ledger->participants, MOST_WRITERS), ledger->job.count / FEWEST_REJECTS_PER_WRITER);
+
+	if (parts > 1 && ledger->job.part.count == 1 && !ledger->job.table.overwrite &&
+		ledger->destination.is_bare)
+	{
+		ledger->job.part.count = (int) parts;
+		foreach_part_left(ledger)
+			writer_start(&ledger->writers[ledger->job.part.index], &ledger->job);
+	}
+	MemoryContextSwitchTo(caller);
+}
+
+/* Returns false, and keeps the rejects, if a writer would have to wait for this transaction. */
 static bool
 write_apart(Ledger *ledger, bool aborting)
 {
 	MemoryContext caller = MemoryContextSwitchTo(ledger->memory);
-	WriteResult result = writer_run(&ledger->writer, &ledger->job, aborting);
+	WriteResult result = {WRITE_COMMITTED};
 
+	foreach_part_left(ledger)
+	{
+		Writer *writer = &ledger->writers[ledger->job.part.index];
+		WriteResult own = writer_run(writer, &ledger->job, aborting);
+
+		if (!(writer->has_committed = own.outcome == WRITE_COMMITTED))
+			result = own;
+	}
 	MemoryContextSwitchTo(caller);
 	if (result.outcome == WRITE_BLOCKED)
 		return false;
 	PG_TRY();
 	{
 		if (result.outcome != WRITE_COMMITTED)
-			report_loss(ledger, ledger->job.count, aborting ? WARNING : ERROR, result.sqlstate,
-						result.message, result.hint);
+			report_loss(ledger, count_unwritten(ledger), aborting ? WARNING : ERROR,
+						result.sqlstate, result.message, result.hint);
 	}
 	PG_FINALLY();
 	{
@@ -193,7 +286,8 @@ write_in_transaction(Ledger *ledger)
 			report_loss(ledger, ledger->job.count, ERROR, ERRCODE_INVALID_TRANSACTION_STATE,
 						"a parallel worker cannot write in this transaction",
 						"Mark the function that reads the foreign table PARALLEL RESTRICTED.");
-		insert_rejects(&ledger->job);
+		foreach_part_left(ledger)
+			insert_rejects(&ledger->job);
 	}
 	PG_FINALLY();
 	{
@@ -211,6 +305,8 @@ write_prepared(Ledger *ledger, bool statement_failed)
 		if (ledger->job.count == 0 &&
 			!destination_may_hold_rejects(&ledger->destination, ledger->job.run.table_name))
 			return;
+		if (!statement_failed)
+			start_writers(ledger);
 		if (write_apart(ledger, statement_failed))
 			return;
 	}
@@ -265,7 +361,7 @@ deliver_late(Ledger *ledger)
 static bool
 try_during_abort(Ledger *ledger)
 {
-	if (ledger->writer.handle != NULL)
+	if (ledger->writers[0].handle != NULL || ledger->job.part.count > 1)
 		return write_apart(ledger, true);
 	if (prepare(ledger))
 		return !destination_shares_fate(&ledger->destination) && write_apart(ledger, true);

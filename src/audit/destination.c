@@ -63,6 +63,16 @@ has_given_up_name(const ErrorTable *table, Oid schema)
 	return found;
 }
 
+static bool
+is_bare_table(Oid relid)
+{
+	HeapTuple tuple = SearchSysCacheCopy1(RELOID, ObjectIdGetDatum(relid));
+	Form_pg_class class = HeapTupleIsValid(tuple) ? (Form_pg_class) GETSTRUCT(tuple) : NULL;
+
+	return class != NULL && class->relkind == RELKIND_RELATION && !class->relhasindex &&
+		   !class->relhastriggers;
+}
+
 Destination
 destination_find(const ErrorTable *table)
 {
@@ -71,6 +81,7 @@ destination_find(const ErrorTable *table)
 
 	if (OidIsValid(destination.relid))
 		destination.relids = find_all_inheritors(destination.relid, NoLock, NULL);
+	destination.is_bare = is_bare_table(destination.relid);
 	destination.unfinished =
 		isTempNamespace(schema) ||
 		(TransactionIdIsValid(GetTopTransactionIdIfAny()) &&

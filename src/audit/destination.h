@@ -11,6 +11,7 @@ typedef struct Destination
 {
 	Oid relid;		 /* InvalidOid if the error table is missing */
 	List *relids;	 /* with its partitions */
+	bool is_bare;	 /* a table with no index or trigger */
 	bool unfinished; /* this transaction has created, changed or dropped something that it needs */
 } Destination;
 

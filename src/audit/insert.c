@@ -36,7 +36,6 @@ typedef struct Feed
 	ErrorTableShape shape;
 	StringInfoData row_start; /* the columns that all rows share */
 	StringInfoData pending;
-	int64 count;
 	bool ended;
 } Feed;
 
@@ -63,11 +62,13 @@ send_reject(Feed *feed, const Reject *reject)
 {
 	StringInfo out = &feed->pending;
 	const bool *has = feed->shape.has;
+	char *message = reject_message(reject);
 
 	appendBinaryStringInfo(out, feed->row_start.data, feed->row_start.len);
 	send_text(out, reject->texts[REJECT_FILE]);
 	send_int64(out, reject->facts.offset);
-	send_text(out, reject->texts[REJECT_MESSAGE]);
+	send_text(out, field_of_string(message));
+	pfree(message);
 	send_text(out, reject->texts[REJECT_RAW_DATA]);
 	if (has[ERROR_LINE])
 		send_int64(out, reject->facts.line);
@@ -79,7 +80,6 @@ send_reject(Feed *feed, const Reject *reject)
 		send_text(out, field_of_string(unpack_sql_state(reject->facts.sqlstate)));
 	if (has[ERROR_RAW_BYTES])
 		send_text(out, reject->texts[REJECT_RAW_BYTES]);
-	feed->count++;
 }
 
 static int
@@ -128,8 +128,7 @@ start_feed(Feed *feed, const WriteJob *job, ErrorTableShape shape, SpoolReader *
 	return columns;
 }
 
-/* Returns how many rejects the spool held. */
-static int64
+static void
 copy_spool(const WriteJob *job, Relation relation, ErrorTableShape shape, SpoolReader *spool)
 {
 	ParseState *parser = make_parsestate(NULL);
@@ -152,17 +151,19 @@ copy_spool(const WriteJob *job, Relation relation, ErrorTableShape shape, SpoolR
 		current_feed = outer_feed;
 	}
 	PG_END_TRY();
-	return feed.count;
 }
 
 static void
 insert_spool(const WriteJob *job, Relation relation, ErrorTableShape shape)
 {
-	SpoolReader *spool = spool_open(job->spool_path);
-	int64 count = error_table_is_plain(relation) ? error_rows_append(relation, &job->run, spool)
-												 : copy_spool(job, relation, shape, spool);
+	SpoolReader *spool = spool_open(job->spool_path, job->part);
+	int64 count;
 
-	spool_close(spool);
+	if (error_table_is_plain(relation))
+		error_rows_append(relation, &job->run, spool);
+	else
+		copy_spool(job, relation, shape, spool);
+	count = spool_close(spool);
 	if (count != job->count)
 		ereport(ERROR, errcode(ERRCODE_IO_ERROR),
 				errmsg("temporary file \"%s\" holds %lld rejects instead of %lld", job->spool_path,

@@ -14,7 +14,8 @@ typedef struct WriteJob
 	ErrorTable table;
 	Oid relid; /* InvalidOid if the table is to be created */
 	char spool_path[SPOOL_PATH_SIZE];
-	int64 count;
+	SpoolPart part;
+	int64 count;  /* in all parts */
 	bool replace; /* the foreign table's earlier rejects go */
 	/* The reader may see the file's values, which an error of the error table's can quote. */
 	bool may_reveal;

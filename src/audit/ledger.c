@@ -28,6 +28,7 @@ ledger_make(Relation relation, const Options *options, Policy policy, const Run 
 
 	spool_init(&ledger->spool, NULL);
 	ledger->job.run = *run;
+	ledger->job.part = WHOLE_SPOOL;
 	strlcpy(ledger->job.run.table_name, qualified_name(ledger->relid), QUALIFIED_NAME_SIZE);
 	ledger->logs = policy.enforce_limits && options->log_errors_into.name != NULL;
 	if (ledger->logs)
@@ -199,7 +200,7 @@ ledger_reject(Ledger *ledger, const Reject *reject)
 		ledger->divert(ledger, reject);
 	else if (ledger->logs || ledger->sifts)
 	{
-		spool_append(&ledger->spool, reject);
+		spool_append(&ledger->spool, ledger->logs ? reject : &(Reject){reject->facts});
 		ledger->job.count++;
 		ledger->has_unsifted = ledger->sifts;
 	}

@@ -12,6 +12,8 @@
 #include "audit/writer.h"
 #include "source/listing.h"
 
+#define MOST_WRITERS 16
+
 /* One scan's counters. It lives as long as the ledger, so it survives the scan's failure. */
 typedef struct Pass
 {
@@ -51,7 +53,8 @@ struct Ledger
 	bool is_joined; /* the spool is a parallel leader's */
 	bool destination_is_known;
 	Destination destination;
-	Writer writer;
+	int participants;			  /* of a parallel scan */
+	Writer writers[MOST_WRITERS]; /* one for each of job.part.count parts */
 	bool replaced;
 	bool reported;
 

@@ -44,9 +44,12 @@ set_text(ErrorRow *row, ErrorColumn column, Field text, Arena *arena)
 void
 error_row_fill(ErrorRow *row, const Reject *reject, int ncolumns, Arena *arena)
 {
+	char *message = arena_take(arena, VARHDRSZ + reject_message_room(reject));
+
 	set_text(row, ERROR_FILE, reject->texts[REJECT_FILE], arena);
 	row->values[ERROR_OFFSET] = Int64GetDatum(reject->facts.offset);
-	set_text(row, ERROR_MESSAGE, reject->texts[REJECT_MESSAGE], arena);
+	SET_VARSIZE(message, VARHDRSZ + reject_message_write(reject, message + VARHDRSZ));
+	row->values[ERROR_MESSAGE] = PointerGetDatum(message);
 	set_text(row, ERROR_RAW_DATA, reject->texts[REJECT_RAW_DATA], arena);
 	if (ncolumns <= ERROR_LINE)
 		return;
@@ -75,8 +78,8 @@ error_table_is_plain(Relation relation)
 	return true;
 }
 
-/* For a plain error table. Returns how many rejects the spool held. */
-int64
+/* For a plain error table. */
+void
 error_rows_append(Relation relation, const Run *run, SpoolReader *spool)
 {
 	TupleShape *shape = tuple_shape_of(RelationGetDescr(relation));
@@ -87,7 +90,6 @@ error_rows_append(Relation relation, const Run *run, SpoolReader *spool)
 		AllocSetContextCreate(CurrentMemoryContext, "audit_fdw error rows", 4 * BYTES_PER_INSERT,
 							  4 * BYTES_PER_INSERT, ALLOCSET_DEFAULT_MAXSIZE);
 	MemoryContext caller = MemoryContextSwitchTo(memory);
-	int64 count = 0;
 
 	for (bool more = true; more; MemoryContextReset(memory))
 	{
@@ -95,8 +97,7 @@ error_rows_append(Relation relation, const Run *run, SpoolReader *spool)
 		Reject reject;
 
 		CHECK_FOR_INTERRUPTS();
-		for (size_t bytes = 0; bytes < BYTES_PER_INSERT && (more = spool_read(spool, &reject));
-			 count++)
+		for (size_t bytes = 0; bytes < BYTES_PER_INSERT && (more = spool_read(spool, &reject));)
 		{
 			HeapTuple tuple;
 
@@ -109,5 +110,4 @@ error_rows_append(Relation relation, const Run *run, SpoolReader *spool)
 	}
 	MemoryContextSwitchTo(caller);
 	FreeBulkInsertState(bulk);
-	return count;
 }

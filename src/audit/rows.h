@@ -32,6 +32,6 @@ typedef struct ErrorRow
 extern ErrorRow error_row_of_run(const Run *run);
 extern void error_row_fill(ErrorRow *row, const Reject *reject, int ncolumns, Arena *arena);
 extern bool error_table_is_plain(Relation relation);
-extern int64 error_rows_append(Relation relation, const Run *run, SpoolReader *spool);
+extern void error_rows_append(Relation relation, const Run *run, SpoolReader *spool);
 
 #endif

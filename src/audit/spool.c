@@ -17,19 +17,35 @@
 
 #include "audit/spool.h"
 
-#define BUFFER_SIZE (256 * 1024)
+#define BUFFER_SIZE (128 * 1024)
+
+/* The file is a series of blocks, each of whole frames. */
+typedef struct BlockHeader
+{
+	int32 size; /* of the frames */
+	int32 count;
+} BlockHeader;
+
+/* A text that is as in the block's previous frame is left out, as most are. */
+#define NULL_TEXT (-1)
+#define SAME_TEXT (-2)
 
 typedef struct Frame
 {
 	RejectFacts facts;
-	int32 lengths[REJECT_TEXTS]; /* -1 for NULL; the texts follow */
+	int32 lengths[REJECT_TEXTS]; /* the texts follow */
 } Frame;
 
 struct SpoolReader
 {
 	const char *path;
-	FILE *file; /* NULL if nothing was spooled */
-	StringInfoData texts;
+	int fd; /* -1 if nothing was spooled */
+	SpoolPart part;
+	int64 blocks;
+	int64 total;
+	off_t offset;
+	StringInfoData block;
+	Field texts[REJECT_TEXTS];
 };
 
 /* A name that the server's own clean-up at start knows for a temporary file's. */
@@ -77,33 +93,57 @@ spool_init(Spool *spool, const char *path)
 void
 spool_flush(Spool *spool)
 {
-	int length = spool->buffer.len;
+	StringInfo buffer = &spool->buffer;
 
-	if (length == 0)
+	if (buffer->len == 0)
 		return;
+	((BlockHeader *) buffer->data)->size = buffer->len - (int) sizeof(BlockHeader);
 	spool->on_disk = true;
-	temporary_write(spool->path, O_CREAT | O_APPEND, spool->buffer.data, length);
-	resetStringInfo(&spool->buffer);
+	temporary_write(spool->path, O_CREAT | O_APPEND, buffer->data, buffer->len);
+	resetStringInfo(buffer);
 }
 
 void
 spool_append(Spool *spool, const Reject *reject)
 {
+	StringInfo buffer = &spool->buffer;
 	Frame frame = {reject->facts};
-	int64 size = sizeof(frame);
+	bool is_first = buffer->len == 0;
+	int64 most = sizeof(BlockHeader) + sizeof(frame);
+	int start = is_first ? (int) sizeof(BlockHeader) : buffer->len;
+	int end = start + (int) sizeof(frame);
+
+	for (int i = 0; i < REJECT_TEXTS; i++)
+		most += reject->texts[i].length;
+	if (most >= buffer->maxlen - buffer->len)
+		enlargeStringInfo(buffer, (int) Min(most, PG_INT32_MAX));
+	if (is_first)
+	{
+		*(BlockHeader *) buffer->data = (BlockHeader){0};
+		memset(spool->last, 0, sizeof(spool->last));
+	}
 
 	for (int i = 0; i < REJECT_TEXTS; i++)
 	{
-		frame.lengths[i] = reject->texts[i].text != NULL ? reject->texts[i].length : -1;
-		size += reject->texts[i].length;
+		Field text = reject->texts[i];
+
+		if (text.text == NULL)
+			frame.lengths[i] = NULL_TEXT;
+		else if (spool->last[i].start > 0 &&
+				 field_equals(text,
+							  (Field){buffer->data + spool->last[i].start, spool->last[i].length}))
+			frame.lengths[i] = SAME_TEXT;
+		else
+		{
+			memcpy(buffer->data + end, text.text, text.length);
+			spool->last[i].start = end;
+			end += frame.lengths[i] = spool->last[i].length = text.length;
+		}
 	}
-	/* An error must not leave half a frame behind. */
-	enlargeStringInfo(&spool->buffer, (int) Min(size, PG_INT32_MAX));
-	appendBinaryStringInfo(&spool->buffer, (const char *) &frame, sizeof(frame));
-	for (int i = 0; i < REJECT_TEXTS; i++)
-		if (reject->texts[i].text != NULL)
-			appendBinaryStringInfo(&spool->buffer, reject->texts[i].text, reject->texts[i].length);
-	if (spool->buffer.len >= BUFFER_SIZE)
+	memcpy(buffer->data + start, &frame, sizeof(frame));
+	((BlockHeader *) buffer->data)->count++;
+	buffer->len = end;
+	if (end >= BUFFER_SIZE)
 		spool_flush(spool);
 }
 
@@ -130,23 +170,60 @@ spool_replace(Spool *spool, Spool *successor)
 }
 
 SpoolReader *
-spool_open(const char *path)
+spool_open(const char *path, SpoolPart part)
 {
 	SpoolReader *reader = palloc(sizeof(SpoolReader));
 
-	reader->path = path;
-	if ((reader->file = AllocateFile(path, PG_BINARY_R)) == NULL && errno != ENOENT)
+	*reader = (SpoolReader){path, OpenTransientFile(path, O_RDONLY), part};
+	if (reader->fd < 0 && errno != ENOENT)
 		ereport(ERROR, errcode_for_file_access(),
 				errmsg("could not open temporary file \"%s\": %m", path));
-	initStringInfo(&reader->texts);
+	initStringInfo(&reader->block);
 	return reader;
 }
 
 static void
-report_damage(const SpoolReader *reader)
+require_whole(const SpoolReader *reader, bool whole)
 {
-	ereport(ERROR, errcode(ERRCODE_IO_ERROR),
-			errmsg("could not read a whole reject from temporary file \"%s\"", reader->path));
+	if (!whole)
+		ereport(ERROR, errcode(ERRCODE_IO_ERROR),
+				errmsg("could not read a whole reject from temporary file \"%s\"", reader->path));
+}
+
+/* Reads the next block of the reader's part. */
+static bool
+read_block(SpoolReader *reader)
+{
+	BlockHeader header;
+
+	do
+	{
+		ssize_t got =
+			reader->fd >= 0 ? pread(reader->fd, &header, sizeof(header), reader->offset) : 0;
+
+		if (got == 0)
+			return false;
+		require_whole(reader, got == sizeof(header) && header.size > 0);
+		reader->offset += (off_t) sizeof(header) + header.size;
+		reader->total += header.count;
+	} while (reader->blocks++ % reader->part.count != reader->part.index);
+
+	resetStringInfo(&reader->block);
+	enlargeStringInfo(&reader->block, header.size);
+	require_whole(reader, pread(reader->fd, reader->block.data, header.size,
+								reader->offset - header.size) == header.size);
+	reader->block.len = header.size;
+	return true;
+}
+
+static const char *
+take(SpoolReader *reader, int length)
+{
+	StringInfo block = &reader->block;
+
+	require_whole(reader, length >= 0 && length <= block->len - block->cursor);
+	block->cursor += length;
+	return block->data + block->cursor - length;
 }
 
 /* The reject's texts last until the next call. */
@@ -154,33 +231,27 @@ bool
 spool_read(SpoolReader *reader, Reject *reject)
 {
 	Frame frame;
-	size_t got = reader->file != NULL ? fread(&frame, 1, sizeof(frame), reader->file) : 0;
-	int64 size = 0;
-	const char *text;
 
-	if (got == 0 && (reader->file == NULL || !ferror(reader->file)))
+	if (reader->block.cursor == reader->block.len && !read_block(reader))
 		return false;
-	if (got != sizeof(frame) || (uint32) frame.facts.kind >= FAULT_KINDS)
-		report_damage(reader);
-	for (int i = 0; i < REJECT_TEXTS; i++)
-		size += Max(frame.lengths[i], 0);
-	enlargeStringInfo(&reader->texts, (int) Min(size, PG_INT32_MAX));
-	if (fread(reader->texts.data, 1, size, reader->file) != (size_t) size)
-		report_damage(reader);
-
+	memcpy(&frame, take(reader, sizeof(frame)), sizeof(frame));
+	require_whole(reader, (uint32) frame.facts.kind < FAULT_KINDS);
 	reject->facts = frame.facts;
-	text = reader->texts.data;
 	for (int i = 0; i < REJECT_TEXTS; i++)
 	{
-		reject->texts[i] = (Field){frame.lengths[i] >= 0 ? text : NULL, Max(frame.lengths[i], 0)};
-		text += reject->texts[i].length;
+		if (frame.lengths[i] != NULL_TEXT && frame.lengths[i] != SAME_TEXT)
+			reader->texts[i] = (Field){take(reader, frame.lengths[i]), frame.lengths[i]};
+		reject->texts[i] = frame.lengths[i] != NULL_TEXT ? reader->texts[i] : (Field){NULL, 0};
 	}
 	return true;
 }
 
-void
+/* Returns how many rejects the whole spool holds, if the part has been read to its end. */
+int64
 spool_close(SpoolReader *reader)
 {
-	if (reader->file != NULL)
-		FreeFile(reader->file);
+	if (reader->fd >= 0)
+		CloseTransientFile(reader->fd);
+	pfree(reader->block.data);
+	return reader->total;
 }

@@ -5,44 +5,30 @@
 #ifndef AUDIT_FDW_SPOOL_H
 #define AUDIT_FDW_SPOOL_H
 
-#include "convert/fault.h"
-#include "parse/field.h"
+#include "audit/reject.h"
 
 #define SPOOL_PATH_SIZE 96
-
-typedef enum RejectText
-{
-	REJECT_FILE,
-	REJECT_COLUMN,
-	REJECT_MESSAGE,
-	REJECT_RAW_DATA,
-	REJECT_RAW_BYTES,
-} RejectText;
-
-#define REJECT_TEXTS (REJECT_RAW_BYTES + 1)
-
-typedef struct RejectFacts
-{
-	int64 line;
-	int64 offset;
-	int32 file; /* in the listing */
-	int32 sqlstate;
-	FaultKind kind;
-	int32 column;
-} RejectFacts;
-
-typedef struct Reject
-{
-	RejectFacts facts;
-	Field texts[REJECT_TEXTS]; /* NULL where the text is */
-} Reject;
 
 typedef struct Spool
 {
 	char path[SPOOL_PATH_SIZE];
 	StringInfoData buffer;
-	bool on_disk; /* or it may be, if workers append to it */
+	struct
+	{
+		int start; /* 0 for none */
+		int length;
+	} last[REJECT_TEXTS]; /* in the buffer */
+	bool on_disk;		  /* or it may be, if workers append to it */
 } Spool;
+
+/* One of count interleaved sets of blocks. */
+typedef struct SpoolPart
+{
+	int index;
+	int count;
+} SpoolPart;
+
+#define WHOLE_SPOOL ((SpoolPart){0, 1})
 
 typedef struct SpoolReader SpoolReader;
 
@@ -52,9 +38,9 @@ extern void spool_flush(Spool *spool);
 extern void spool_clear(Spool *spool);
 extern void spool_replace(Spool *spool, Spool *successor);
 
-extern SpoolReader *spool_open(const char *path);
+extern SpoolReader *spool_open(const char *path, SpoolPart part);
 extern bool spool_read(SpoolReader *reader, Reject *reject);
-extern void spool_close(SpoolReader *reader);
+extern int64 spool_close(SpoolReader *reader);
 
 extern void temporary_path(char path[SPOOL_PATH_SIZE]);
 extern void temporary_write(const char *path, int flags, const void *data, size_t size);

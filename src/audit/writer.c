@@ -179,11 +179,10 @@ write_ticket(Writer *writer, const WriteJob *job, bool aborting)
 	temporary_write(writer->ticket_path, O_CREAT | O_TRUNC, &ticket, sizeof(ticket));
 }
 
-/* Many readers can want the few worker slots at once, each for a few milliseconds. */
+/* Returns false if no worker slot is free. */
 static bool
 launch(Writer *writer)
 {
-	TimestampTz start = GetCurrentTimestamp();
 	BackgroundWorker worker = {
 		.bgw_name = "audit_fdw reject writer",
 		.bgw_type = "audit_fdw reject writer",
@@ -196,7 +195,16 @@ launch(Writer *writer)
 	};
 
 	strlcpy(worker.bgw_extra, writer->ticket_path, BGW_EXTRALEN);
-	while (!RegisterDynamicBackgroundWorker(&worker, &writer->handle))
+	return RegisterDynamicBackgroundWorker(&worker, &writer->handle);
+}
+
+/* Many readers can want the few worker slots at once, each for a few milliseconds. */
+static bool
+launch_patiently(Writer *writer)
+{
+	TimestampTz start = GetCurrentTimestamp();
+
+	while (!launch(writer))
 	{
 		if (max_worker_processes == 0 ||
 			TimestampDifferenceExceeds(start, GetCurrentTimestamp(), SLOT_WAIT))
@@ -204,6 +212,15 @@ launch(Writer *writer)
 		doze((long) pg_prng_uint64_range(&pg_global_prng_state, 2, 20));
 	}
 	return true;
+}
+
+/* Starts the job if a slot is free at once. writer_run() must follow in any case. */
+void
+writer_start(Writer *writer, const WriteJob *job)
+{
+	write_ticket(writer, job, false);
+	if (!launch(writer))
+		unlink(writer->ticket_path);
 }
 
 /* Waits for an answer, the worker's end, or the timeout if it is not negative. */
@@ -251,7 +268,7 @@ writer_run(Writer *writer, const WriteJob *job, bool aborting)
 
 	if (writer->handle == NULL)
 		write_ticket(writer, job, aborting);
-	if (writer->handle == NULL && !launch(writer))
+	if (writer->handle == NULL && !launch_patiently(writer))
 		result = failure(ERRCODE_CONFIGURATION_LIMIT_EXCEEDED, "no background worker slot is free",
 						 "Raise max_worker_processes.");
 	else

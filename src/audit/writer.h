@@ -14,6 +14,7 @@ typedef struct Writer
 {
 	BackgroundWorkerHandle *handle; /* NULL if there is none */
 	char ticket_path[SPOOL_PATH_SIZE];
+	bool has_committed;
 } Writer;
 
 typedef struct WriteResult
@@ -30,6 +31,7 @@ typedef struct WriteResult
 	char hint[256];
 } WriteResult;
 
+extern void writer_start(Writer *writer, const WriteJob *job);
 extern WriteResult writer_run(Writer *writer, const WriteJob *job, bool aborting);
 
 extern PGDLLEXPORT void audit_fdw_writer_main(Datum argument);

@@ -57,13 +57,15 @@ is_zero_date(Field field)
 const char *
 advice_on_null(const Converter *converter, Field field)
 {
-	static const char *const words[] = {"na",  "n/a", "#n/a", "n.a.", "null", "none", "nil",
-										"nan", "-",	  "--",	  "..",	  "?",	  "***",  "\\n"};
+	static const char words[][5] = {"na",  "n/a", "#n/a", "n.a.", "null", "none", "nil",
+									"nan", "-",	  "--",	  "..",	  "?",	  "***",  "\\n"};
 	bool likely_null = converter->has_day && is_zero_date(field);
 
-	for (size_t i = 0; i < lengthof(words); i++)
-		likely_null |= strlen(words[i]) == (size_t) field.length &&
-					   pg_strncasecmp(field.text, words[i], field.length) == 0;
+	for (size_t i = 0; i < lengthof(words) && !likely_null && field.length < (int) sizeof(*words);
+		 i++)
+		likely_null = field.length > 0 && words[i][field.length] == '\0' &&
+					  words[i][field.length - 1] != '\0' &&
+					  pg_strncasecmp(field.text, words[i], field.length) == 0;
 	return likely_null ? "if it stands for NULL, list it in the option null_values" : NULL;
 }
 

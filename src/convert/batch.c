@@ -120,23 +120,21 @@ batch_reject_row(Batch *batch, int row, Fault fault)
 }
 
 /* A copy that lasts as long as the batch. A message can quote a whole value, so it is cut short. */
-const char *
+char *
 batch_keep_message(Batch *batch, const char *message)
 {
-	int length = (int) strnlen(message, LONGEST_MESSAGE + 1);
-	int kept =
-		pg_encoding_verifymbstr(GetDatabaseEncoding(), message, Min(length, LONGEST_MESSAGE));
-	char *copy = MemoryContextAlloc(batch->memory, kept + sizeof("..."));
+	int length;
+	int kept;
+	char *copy;
 
+	if (message == NULL)
+		return NULL;
+	length = (int) strnlen(message, LONGEST_MESSAGE + 1);
+	kept = pg_encoding_verifymbstr(GetDatabaseEncoding(), message, Min(length, LONGEST_MESSAGE));
+	copy = MemoryContextAlloc(batch->memory, kept + sizeof("..."));
 	memcpy(copy, message, kept);
 	strlcpy(copy + kept, kept < length ? "..." : "", sizeof("..."));
 	return copy;
-}
-
-static char *
-keep_string(Batch *batch, const char *string)
-{
-	return string != NULL ? unconstify(char *, batch_keep_message(batch, string)) : NULL;
 }
 
 ErrorData *
@@ -146,9 +144,9 @@ batch_keep_error(Batch *batch, const ErrorData *error)
 
 	*copy = (ErrorData){.elevel = ERROR,
 						.sqlerrcode = error->sqlerrcode,
-						.message = keep_string(batch, error->message),
-						.detail = keep_string(batch, error->detail),
-						.hint = keep_string(batch, error->hint)};
+						.message = batch_keep_message(batch, error->message),
+						.detail = batch_keep_message(batch, error->detail),
+						.hint = batch_keep_message(batch, error->hint)};
 	return copy;
 }
 

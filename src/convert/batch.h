@@ -68,7 +68,7 @@ extern void batch_init(Batch *batch);
 extern void batch_begin(Batch *batch);
 extern void batch_reject_record(Batch *batch, int record, Fault fault);
 extern void batch_reject_row(Batch *batch, int row, Fault fault);
-extern const char *batch_keep_message(Batch *batch, const char *message);
+extern char *batch_keep_message(Batch *batch, const char *message);
 extern ErrorData *batch_keep_error(Batch *batch, const ErrorData *error);
 extern Arena arena_refill(int size);
 

@@ -9,6 +9,7 @@
 #include "miscadmin.h"
 
 #include "convert/encoding.h"
+#include "parse/words.h"
 
 /* The verifier of UTF-8 runs to the end of its input, however early it fails. */
 #define REPAIR_STEP 64
@@ -109,10 +110,26 @@ append_valid_prefix(Transcoder *transcoder, Field field, StringInfo buffer)
 	return valid;
 }
 
+/* Whether it has neither a high byte nor NUL. */
+static inline bool
+is_plain_ascii(Field field)
+{
+	uint64 odd = 0;
+	int i = 0;
+
+	for (; i + 8 <= field.length; i += 8)
+		odd |= word_load(field.text + i) | (word_load(field.text + i) - EACH_BYTE(1));
+	for (; i < field.length; i++)
+		odd |= (uint8) (field.text[i] | (field.text[i] - 1));
+	return !(odd & EACH_BYTE(0x80));
+}
+
 /* Points the field at its text in the database's encoding. Leaves it alone if that fails. */
 bool
 transcode(Transcoder *transcoder, Field *field, StringInfo buffer)
 {
+	if (is_plain_ascii(*field))
+		return true;
 	if (!transcoder->converts)
 		return pg_encoding_verifymbstr(transcoder->encoding, field->text, field->length) ==
 			   field->length;

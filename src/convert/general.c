@@ -22,6 +22,8 @@
 #include "convert/guard.h"
 #include "convert/numbers.h"
 
+#define LONGEST_REMEMBERED 64
+
 typedef enum Meaning
 {
 	MEANS_VALUE,
@@ -37,6 +39,10 @@ typedef struct Pass
 	const int32 *rows;
 	Field text; /* of the cell in hand, once decoded */
 	List *defaulted;
+
+	/* A file tends to repeat its bad values, and an error is slow to make. */
+	Field refused_text;
+	Fault refusal;
 } Pass;
 
 static bool
@@ -58,8 +64,9 @@ is_default_marker(const Converter *converter, Field field)
 	return marker != NULL && field_equals(field, field_of_string(marker));
 }
 
+/* Its messages must last as long as the batch. */
 static void
-refuse(const Pass *pass, int row, Fault fault)
+refuse_as_is(const Pass *pass, int row, Fault fault)
 {
 	Converter *converter = pass->converter;
 	Batch *batch = pass->cells->batch;
@@ -75,13 +82,19 @@ refuse(const Pass *pass, int row, Fault fault)
 			converter->memory,
 			psprintf("invalid value for type %s",
 					 format_type_with_typemod(converter->type, converter->typmod)));
-	fault.message =
-		fault.message != NULL ? batch_keep_message(batch, fault.message) : converter->refusal;
-	if (fault.revealing != NULL)
-		fault.revealing = batch_keep_message(batch, fault.revealing);
+	if (fault.message == NULL)
+		fault.message = converter->refusal;
 	fault.column = converter->attnum;
 	fault.rank = pass->cells->position + 1;
 	batch_reject_row(batch, row, fault);
+}
+
+static void
+refuse(const Pass *pass, int row, Fault fault)
+{
+	fault.message = batch_keep_message(pass->cells->batch, fault.message);
+	fault.revealing = batch_keep_message(pass->cells->batch, fault.revealing);
+	refuse_as_is(pass, row, fault);
 }
 
 /* For a value that the column's options refuse. */
@@ -99,16 +112,28 @@ refuse_spelling(const Pass *pass, int row, const Misspelling *wrong)
 				   .advice = on_null != NULL ? on_null : wrong->advice});
 }
 
+static void
+refuse_again(Pass *pass, int row)
+{
+	pass->refusal.advice = advice_on_value(pass->converter, pass->cells->batch, row, pass->text);
+	refuse_as_is(pass, row, pass->refusal);
+}
+
 /* For a value that the input function refuses. */
 static void
-refuse_input(const Pass *pass, int row, const ErrorData *error)
+refuse_input(Pass *pass, int row, const ErrorData *error)
 {
-	refuse(
-		pass, row,
-		(Fault){.kind = FAULT_TYPE,
-				.sqlstate = error->sqlerrcode,
-				.revealing = error->message,
-				.advice = advice_on_value(pass->converter, pass->cells->batch, row, pass->text)});
+	Batch *batch = pass->cells->batch;
+
+	pass->refusal = (Fault){.kind = FAULT_TYPE,
+							.sqlstate = error->sqlerrcode,
+							.revealing = batch_keep_message(batch, error->message)};
+	pass->refused_text = (Field){NULL, -1};
+	if (pass->text.length <= LONGEST_REMEMBERED)
+		pass->refused_text = (Field){memcpy(MemoryContextAlloc(batch->memory, pass->text.length),
+											pass->text.text, pass->text.length),
+									 pass->text.length};
+	refuse_again(pass, row);
 }
 
 static bool
@@ -161,7 +186,7 @@ decode(Pass *pass, int row)
 }
 
 static bool
-call_input_function(const Pass *pass, int row, Field field, Datum *value)
+call_input_function(Pass *pass, int row, Field field, Datum *value)
 {
 	Converter *converter = pass->converter;
 	char *text = pnstrdup(field.text, field.length);
@@ -180,7 +205,7 @@ call_input_function(const Pass *pass, int row, Field field, Datum *value)
 }
 
 static void
-convert_value(const Pass *pass, int row)
+convert_value(Pass *pass, int row)
 {
 	Converter *converter = pass->converter;
 	Batch *batch = pass->cells->batch;
@@ -196,7 +221,7 @@ convert_value(const Pass *pass, int row)
 	{
 		field = field_trimmed(field);
 		if (!(converter->dates != NULL ? respell_date : respell_number)(converter, &field,
-																	  &batch->buffers[2], &wrong))
+																		&batch->buffers[2], &wrong))
 		{
 			refuse_spelling(pass, row, &wrong);
 			return;
@@ -228,11 +253,14 @@ convert_cell(void *argument, int index)
 	pass->cells->nulls[row] = true;
 	if (!batch_row_is_open(batch, row, pass->cells->position + 1))
 		return;
-	MemoryContextReset(batch->scratch);
+	if (!batch->scratch->isReset)
+		MemoryContextReset(batch->scratch);
 	MemoryContextSwitchTo(batch->scratch);
 
 	meaning = decode(pass, row);
-	if (meaning == MEANS_VALUE)
+	if (meaning == MEANS_VALUE && field_equals(pass->text, pass->refused_text))
+		refuse_again(pass, row);
+	else if (meaning == MEANS_VALUE)
 	{
 		pass->cells->nulls[row] = false;
 		convert_value(pass, row);
@@ -291,7 +319,7 @@ fill_defaults(const Pass *pass)
 void
 convert_generally(Converter *converter, const Cells *cells, const int32 *rows, int count)
 {
-	Pass pass = {converter, cells, rows};
+	Pass pass = {converter, cells, rows, .refused_text = {NULL, -1}};
 	Guard guard = {!converter->catchable, prepare_input_function, convert_cell, cell_failed, &pass};
 	DateSettings session = date_settings_adopt(converter->options);
 

@@ -71,8 +71,8 @@ static void
 settle_entry(Replay *replay, const Entry *entry, const Fault *fault)
 {
 	Datum values[6] = {ObjectIdGetDatum(entry->table), PointerGetDatum(&entry->tid)};
+	Reject reject = {{entry->line}};
 	const char *column;
-	StringInfoData message;
 
 	if (fault == NULL)
 	{
@@ -85,10 +85,9 @@ settle_entry(Replay *replay, const Entry *entry, const Fault *fault)
 					errhint("Look at its row security policies and its triggers."));
 		return;
 	}
-	column = fault_column_name(replay->reader, fault);
-	initStringInfo(&message);
-	append_fault_message(&message, replay->reader, entry->line, fault, replay->reader->reveals);
-	values[2] = CStringGetTextDatum(message.data);
+	reject_describe(replay->reader, &reject, fault, replay->reader->reveals);
+	column = reject.texts[REJECT_COLUMN].text;
+	values[2] = CStringGetTextDatum(reject_message(&reject));
 	values[3] = CStringGetTextDatum(fault_kind_names[fault->kind]);
 	values[4] = CStringGetTextDatum(unpack_sql_state(fault->sqlstate));
 	values[5] = column != NULL ? CStringGetTextDatum(column) : (Datum) 0;

@@ -51,6 +51,7 @@ typedef struct SharedFile
 struct Share
 {
 	pg_atomic_uint64 next_ticket;
+	pg_atomic_uint32 workers;
 	ConditionVariable turn_passed;
 
 	slock_t mutex;			  /* for changing these three, and has_ended */
@@ -71,6 +72,7 @@ typedef struct Collector
 {
 	Share *share;
 	Pass *pass;
+	Ledger *ledger;
 } Collector;
 
 Size
@@ -141,12 +143,14 @@ collect_on_detach(dsm_segment *memory, Datum argument)
 	Collector *collector = (Collector *) DatumGetPointer(argument);
 
 	collect(collector->share, collector->pass);
+	collector->ledger->participants = 1 + (int) pg_atomic_read_u32(&collector->share->workers);
 }
 
 static void
 start_over(Share *share, Reader *reader)
 {
 	pg_atomic_init_u64(&share->next_ticket, 0);
+	pg_atomic_init_u32(&share->workers, 0);
 	share->files_ended = 0;
 	share->failed_file = share->nfiles;
 	for (SharedFile *file = share->files; file < share->files + share->nfiles; file++)
@@ -188,7 +192,7 @@ share_create(Share *share, Reader *reader, dsm_segment *memory)
 	start_over(share, reader);
 	reader->chatter = &share->chatter;
 
-	*collector = (Collector){share, reader->pass};
+	*collector = (Collector){share, reader->pass, reader->ledger};
 	on_dsm_detach(memory, collect_on_detach, PointerGetDatum(collector));
 }
 
@@ -217,6 +221,7 @@ share_join(Share *share, Reader *reader)
 		listing.files[index].path = MemoryContextStrdup(
 			reader->ledger->memory, (char *) share + share->files[index].path_offset);
 	}
+	pg_atomic_fetch_add_u32(&share->workers, 1);
 	ledger_join(reader->ledger, share->spool_path, listing);
 	reader->chatter = &share->chatter;
 }
@@ -392,7 +397,6 @@ settle_batch(Share *share, SharedFile *file, Reader *reader)
 	if (!ends_file)
 		pass_turn(share, &file->pieces_tallied);
 	verdict_log(reader, 0, reader->admitted);
-	spool_flush(&reader->ledger->spool);
 	error = ends_file ? announce_trip(reader, &file->tally) : NULL;
 	RESUME_INTERRUPTS();
 	if (ends_file)

@@ -60,53 +60,24 @@ verdict_admit(Reader *reader)
 	reader->is_concluded = false;
 }
 
-/* NULL if the fault is not about one column. */
-const char *
-fault_column_name(const Reader *reader, const Fault *fault)
+static inline Field
+text_or_null(const char *string)
 {
-	return fault->column > 0 ? reader->ledger->column_names[fault->column - 1]
-							 : fault->target_column;
+	return string != NULL ? field_of_string(string) : (Field){NULL, 0};
 }
 
+/* Fills in what the fault says. */
 void
-append_fault_message(StringInfo out, const Reader *reader, int64 line, const Fault *fault,
-					 bool reveal)
+reject_describe(const Reader *reader, Reject *reject, const Fault *fault, bool reveal)
 {
-	const char *column = fault_column_name(reader, fault);
-	char digits[MAXINT8LEN + 1];
-
-	appendStringInfoString(out, "line ");
-	appendBinaryStringInfo(out, digits, pg_lltoa(line, digits));
-	if (column != NULL)
-	{
-		appendStringInfoString(out, ", column ");
-		appendStringInfoString(out, column);
-	}
-	appendStringInfoString(out, ": ");
-	appendStringInfoString(out,
-						   reveal && fault->revealing != NULL ? fault->revealing : fault->message);
-	if (fault->advice != NULL)
-	{
-		appendStringInfoString(out, "; ");
-		appendStringInfoString(out, fault->advice);
-	}
-}
-
-/* Fills in what the fault says. The message lasts as long as the buffer is left alone. */
-void
-reject_describe(const Reader *reader, Reject *reject, const Fault *fault, StringInfo buffer)
-{
-	const char *column = fault_column_name(reader, fault);
-
 	reject->facts.kind = fault->kind;
 	reject->facts.sqlstate = fault->sqlstate;
 	reject->facts.column = fault->column;
-	if (!ledger_wants_texts(reader->ledger))
-		return;
-	resetStringInfo(buffer);
-	append_fault_message(buffer, reader, reject->facts.line, fault, reader->reveals);
-	reject->texts[REJECT_MESSAGE] = (Field){buffer->data, buffer->len};
-	reject->texts[REJECT_COLUMN] = column != NULL ? field_of_string(column) : (Field){NULL, 0};
+	reject->texts[REJECT_COLUMN] = text_or_null(
+		fault->column > 0 ? reader->ledger->column_names[fault->column - 1] : fault->target_column);
+	reject->texts[REJECT_CAUSE] =
+		field_of_string(reveal && fault->revealing != NULL ? fault->revealing : fault->message);
+	reject->texts[REJECT_ADVICE] = text_or_null(fault->advice);
 }
 
 /* Where a record is and what it holds, with no fault. Its texts last until the next call. */
@@ -135,13 +106,12 @@ static char *
 message_for_user(Reader *reader, int index)
 {
 	const Fault *fault = reader->batch.faults[index];
-	StringInfoData message;
+	Reject reject = {record_place(reader, &reader->batch.records.records[index])};
 
-	initStringInfo(&message);
-	append_fault_message(
-		&message, reader, record_place(reader, &reader->batch.records.records[index]).line, fault,
+	reject_describe(
+		reader, &reject, fault,
 		column_is_visible(&reader->columns, fault->kind == FAULT_CONSTRAINT ? 0 : fault->column));
-	return message.data;
+	return reject_message(&reject);
 }
 
 static int
@@ -163,7 +133,7 @@ log_reject(Reader *reader, int index)
 {
 	Reject reject = reject_of_record(reader, index);
 
-	reject_describe(reader, &reject, reader->batch.faults[index], &reader->batch.buffers[1]);
+	reject_describe(reader, &reject, reader->batch.faults[index], reader->reveals);
 	ledger_reject(reader->ledger, &reject);
 	if (reader->policy.on_dirty == DIRTY_IS_NULLED &&
 		pg_atomic_fetch_add_u64(&reader->chatter->warnings, 1) < MOST_MESSAGES)
@@ -332,19 +302,17 @@ void
 verdict_reject_late(Reader *reader, Reject *reject, const Fault *fault)
 {
 	Tally *tally = &reader->pass->tallies[reject->facts.file];
-	StringInfo message = &reader->batch.buffers[1];
 	const char *file_name = reject->texts[REJECT_FILE].text;
 
 	if (tally->status == FILE_STOPPED)
 		return;
 	tally->rejected++;
-	reject_describe(reader, reject, fault, message);
+	reject_describe(reader, reject, fault, reader->reveals);
 	ledger_reject(reader->ledger, reject);
 	if (reader->policy.on_dirty == DIRTY_IS_ERROR)
 	{
-		resetStringInfo(message);
-		append_fault_message(message, reader, reject->facts.line, fault, false);
-		ereport(ERROR, errcode(fault->sqlstate), errmsg("%s", message->data),
+		reject_describe(reader, reject, fault, false);
+		ereport(ERROR, errcode(fault->sqlstate), errmsg("%s", reject_message(reject)),
 				errdetail("The record is in file \"%s\".", file_name),
 				errhint("%s", reader->strict_hint));
 	}

@@ -17,11 +17,7 @@ extern void verdict_announce(Reader *reader, const Tally *tally);
 extern void verdict_reject_late(Reader *reader, Reject *reject, const Fault *fault);
 extern void verdict_end_scan(Reader *reader);
 
-extern const char *fault_column_name(const Reader *reader, const Fault *fault);
-extern void append_fault_message(StringInfo out, const Reader *reader, int64 line,
-								 const Fault *fault, bool reveal);
 extern Reject reject_of_record(Reader *reader, int index);
-extern void reject_describe(const Reader *reader, Reject *reject, const Fault *fault,
-							StringInfo buffer);
+extern void reject_describe(const Reader *reader, Reject *reject, const Fault *fault, bool reveal);
 
 #endif

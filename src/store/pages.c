@@ -7,6 +7,7 @@
 #include "postgres.h"
 
 #include "access/tableam.h"
+#include "access/xlog.h"
 #include "utils/rel.h"
 
 #include "store/pages.h"
@@ -46,6 +47,10 @@ carriers_insert(Carriers *carriers, Relation relation, CommandId command, BulkIn
 	carriers->count = 0;
 	if (count > 0)
 		table_multi_insert(relation, carriers->slots, count, command, 0, bulk);
+	/* The WAL writer can then wait for the disk while this process works, and the commit has less
+	 * to. */
+	XLogSetAsyncXactLSN(XactLastRecEnd);
+
 	/* A tuple that had to be toasted was inserted as a copy. */
 	for (int i = 0; i < count; i++)
 		((HeapTupleTableSlot *) carriers->slots[i])->tuple->t_self = carriers->slots[i]->tts_tid;
