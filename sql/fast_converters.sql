@@ -86,9 +86,9 @@ FROM unnest('{text, varchar, varchar(3), varchar(32), bpchar, char(1), char(3), 
 CREATE TYPE label AS ENUM ('a', 'A', 'é', '12345678', '123456789', '12345678-x-12345678', '12345678-y-12345678');
 SELECT compare('label', array_cat(labels, labels), 'aAxy189 ') FROM CAST(enum_range(NULL::label) AS text[]) AS labels;
 
-SELECT compare('json', ARRAY['0', '-1.5e+3', '1E5', 'true', 'false', 'null', '""', '"a\"\\\/\b\n é"', '"\u00e9"', '[]',
+SELECT compare(type, ARRAY['1e99999', '"\u0000"', '0', '-1.5e+3', '1E5', 'true', 'false', 'null', '""', '"a\"\\\/\b\n é"', '"\u00e9"', '[]',
     '{}', '[1, [2.0, "three"], null]', '{"a": {"b": [-0, false]}, "": ""}', repeat('[', 33) || repeat(']', 33)],
-  E'{}[]",:\\ 01.eE-+tu\t\x01');
+  E'{}[]",:\\ 01.eE-+tu\t\x01') FROM unnest('{json,jsonb}'::text[]) AS type;
 
 -- Dates: the ends of every month, in leap years and others
 SELECT compare('date', ARRAY(SELECT format('%s-%s-%s', year, to_char(month, 'FM00'), day)

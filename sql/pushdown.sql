@@ -74,7 +74,8 @@ CREATE VIEW plain AS
   SELECT aggfnoid, proname, proargtypes[0] AS argument, typtype = 'p' AS is_polymorphic
   FROM pg_aggregate JOIN pg_proc ON pg_proc.oid = aggfnoid JOIN pg_type ON pg_type.oid = aggtranstype
   WHERE pronamespace = 'pg_catalog'::regnamespace AND pronargs = 1 AND aggkind = 'n' AND proname <> 'xmlagg'
-    AND (proname = 'count' OR (aggfinalfn = 0 AND agginitval IS NULL));
+    AND (proname = 'count' OR aggfinalfn = 0
+         OR proargtypes[0] IN (SELECT oid FROM pg_type WHERE typcategory = 'N'));
 CREATE TABLE calls AS
   SELECT * FROM (SELECT DISTINCT proname, type, format('SELECT %I(%I) FROM types', proname::text COLLATE "default", type) AS query
                  FROM plain, samples OFFSET 0) c
@@ -95,7 +96,7 @@ SET min_parallel_table_scan_size = 0;
 SET parallel_leader_participation = off;
 SELECT plan('SELECT count(*), max(text) FROM types WHERE int4 > 0', ', VERBOSE');
 SELECT 'SELECT ' || string_agg(format('%I(%I)', proname, type), ', ') || ' FROM types' AS query FROM compared
-  WHERE pushed AND type IN ('int2', 'int4', 'bool', 'money', 'text', 'char(5)', 'name') \gset
+  WHERE pushed AND type IN ('int2', 'int4', 'int8', 'numeric', 'bool', 'money', 'text', 'char(5)', 'name') \gset
 SELECT pushed, same FROM compare(:'query');
 RESET parallel_setup_cost;
 RESET parallel_tuple_cost;

@@ -15,6 +15,7 @@ def _lead_over_fastest_peer(measured: Measurements) -> float:
 
 
 VS_FASTEST_PEER = Figure("vs fastest peer", _lead_over_fastest_peer, at_least=1)
+SUMS = "sum(quantity), sum(orderkey), sum(extendedprice), min(shipdate), max(shipmode)"
 
 
 def _case(name: str, contenders: list[Job]) -> Case:
@@ -24,6 +25,11 @@ def _case(name: str, contenders: list[Job]) -> Case:
 def scan(name: str, file: Table, query: str = "") -> Case:
     contenders = [jobs.audit_fdw(file), jobs.duckdb(file), jobs.file_fdw(file)]
     return _case(name, [replace(job, timed=query or job.timed) for job in contenders])
+
+
+def built(name: str, file: Table) -> Case:
+    product = jobs.without_pushdown(jobs.audit_fdw(file))
+    return _case(name, [product, jobs.duckdb(file), jobs.file_fdw(file)])
 
 
 def validate(file: Table) -> Case:
@@ -48,6 +54,7 @@ def query_cases(scale: float) -> list[Case]:
         FROM source GROUP BY 1 ORDER BY 1;"""
     return [
         scan("one column", file, "SELECT sum(quantity) FROM source;"),
+        scan("sums and extremes", file, f"SELECT {SUMS} FROM source;"),
         scan("count(*), clean", clean, "SELECT count(*) FROM source;"),
         scan("WHERE keeps 2%", file, jobs.count_all(LINEITEM, "FROM source WHERE quantity = 7")),
         scan("GROUP BY", file, grouped),
@@ -71,7 +78,8 @@ def column_cases(scale: float) -> list[Case]:
     return [
         scan("200 columns", usual(shapes.WIDE, scale)),
         scan("long text", usual(shapes.LONG_TEXT, scale)),
-        scan("JSON", usual(shapes.JSON, scale)),
+        scan("jsonb, counted", usual(shapes.JSON, scale)),
+        built("jsonb, built (DuckDB only checks it)", usual(shapes.JSON, scale)),
         scan("enum, domain, CHECK", usual(shapes.CHECKED, scale)),
     ]
 

@@ -150,6 +150,22 @@ batch_keep_error(Batch *batch, const ErrorData *error)
 	return copy;
 }
 
+/* How many of the first rows are neither dropped nor, if a column's flags are given, NULL. */
+int
+batch_count_values(const Batch *batch, const bool *nulls, int nrows)
+{
+	const char *first = (const char *) batch->dropped;
+	const char *second = nulls != NULL ? (const char *) nulls : first;
+	int count = nrows;
+	int row = 0;
+
+	for (; row + 8 <= nrows; row += 8)
+		count -= (int) ((word_load(first + row) | word_load(second + row)) * EACH_BYTE(1) >> 56);
+	for (; row < nrows; row++)
+		count -= first[row] | second[row];
+	return count;
+}
+
 Arena
 arena_refill(int size)
 {

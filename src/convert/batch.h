@@ -70,6 +70,7 @@ extern void batch_reject_record(Batch *batch, int record, Fault fault);
 extern void batch_reject_row(Batch *batch, int row, Fault fault);
 extern char *batch_keep_message(Batch *batch, const char *message);
 extern ErrorData *batch_keep_error(Batch *batch, const ErrorData *error);
+extern int batch_count_values(const Batch *batch, const bool *nulls, int nrows);
 extern Arena arena_refill(int size);
 
 /* How many zero bytes come first. */

@@ -37,6 +37,7 @@ fast_type_of(Oid type)
 		[FAST_VARCHAR] = VARCHAROID,
 		[FAST_BPCHAR] = BPCHAROID,
 		[FAST_JSON] = JSONOID,
+		[FAST_JSONB] = JSONBOID,
 	};
 
 	for (FastType fast = FAST_INT2; fast < lengthof(types); fast++)

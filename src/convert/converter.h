@@ -32,6 +32,7 @@ typedef enum FastType
 	FAST_BPCHAR,
 	FAST_ENUM,
 	FAST_JSON,
+	FAST_JSONB, /* only checked */
 } FastType;
 
 /* Where the parts of a date of ten bytes are. */
@@ -85,8 +86,8 @@ typedef struct Converter
 	bool typbyval;
 	bool is_string;
 	DatePlaces *dates; /* NULL if the type holds no date or time */
-	bool has_day; /* it is a date or a timestamp itself */
-	char money_point; /* lc_monetary's, in a money column whose file has another; else 0 */
+	bool has_day;	   /* it is a date or a timestamp itself */
+	char money_point;  /* lc_monetary's, in a money column whose file has another; else 0 */
 	bool catchable;
 	Oid input_function;
 	Oid input_parameter;
@@ -133,7 +134,8 @@ converter_reads_numbers(const Converter *converter)
 }
 
 /* converter.c */
-extern Converter *converter_make(const FormData_pg_attribute *attribute, const Options *options, Expr *default_value);
+extern Converter *converter_make(const FormData_pg_attribute *attribute, const Options *options,
+								 Expr *default_value);
 
 /* fast.c */
 extern void convert_column(Converter *converter, const Cells *cells);

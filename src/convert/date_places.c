@@ -2,8 +2,8 @@
  * date_places.c
  *		Where the dates and times in a value of some type are: in arrays, ranges and composites too.
  *
- * All three quote their parts alike, so one loose reader finds them. Whether the whole is well formed
- * is for the input function to say.
+ * All three quote their parts alike, so one loose reader finds them. Whether the whole is well
+ *formed is for the input function to say.
  */
 #include "postgres.h"
 
@@ -36,7 +36,8 @@ add_fields(DatePlaces *places)
 	for (int i = 0; i < fields->natts; i++)
 		if (!TupleDescAttr(fields, i)->attisdropped)
 		{
-			places->fields = lappend(places->fields, date_places_of(TupleDescAttr(fields, i)->atttypid));
+			places->fields =
+				lappend(places->fields, date_places_of(TupleDescAttr(fields, i)->atttypid));
 			any |= llast(places->fields) != NULL;
 		}
 	return any;
@@ -96,10 +97,12 @@ date_places_visit(const DatePlaces *places, Field text, DateVisitor *visit, void
 	initStringInfo(&part);
 	for (const char *at = text.text; going && at < end; at++, index++)
 	{
-		const DatePlaces *inner = index < list_length(places->fields) ? list_nth(places->fields, index) : places->element;
+		const DatePlaces *inner =
+			index < list_length(places->fields) ? list_nth(places->fields, index) : places->element;
 
 		at = read_part(at, end, &part);
-		going = inner == NULL || date_places_visit(inner, (Field){part.data, part.len}, visit, argument);
+		going = inner == NULL ||
+				date_places_visit(inner, (Field){part.data, part.len}, visit, argument);
 	}
 	pfree(part.data);
 	return going;

@@ -13,7 +13,8 @@ typedef struct DatePlaces DatePlaces;
 typedef bool DateVisitor(Oid type, Field text, void *argument);
 
 extern DatePlaces *date_places_of(Oid type);
-extern bool date_places_visit(const DatePlaces *places, Field text, DateVisitor *visit, void *argument);
+extern bool date_places_visit(const DatePlaces *places, Field text, DateVisitor *visit,
+							  void *argument);
 extern bool type_has_day(Oid type);
 
 #endif

@@ -142,15 +142,19 @@ part_is_sound(Oid type, Field part, void *argument)
 	if (type != TIMESTAMPOID || memchr(part.text, ':', part.length) == NULL)
 		return true;
 	text = pnstrdup(part.text, part.length);
-	return instant_if_in(text, -1, 0) == DatumGetTimestamp(DirectFunctionCall3(timestamp_in, CStringGetDatum(text), ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1))) ||
-		   refuse(inspection->wrong, "a timestamp in the value cannot hold its UTC offset", "use a type with timestamptz");
+	return instant_if_in(text, -1, 0) == DatumGetTimestamp(DirectFunctionCall3(
+											 timestamp_in, CStringGetDatum(text),
+											 ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1))) ||
+		   refuse(inspection->wrong, "a timestamp in the value cannot hold its UTC offset",
+				  "use a type with timestamptz");
 }
 
 bool
 respell_date(const Converter *converter, Field *field, StringInfo buffer, Misspelling *wrong)
 {
 	if (converter->fast.type == FAST_NONE)
-		return date_places_visit(converter->dates, *field, part_is_sound, &(Inspection){converter->options, wrong});
+		return date_places_visit(converter->dates, *field, part_is_sound,
+								 &(Inspection){converter->options, wrong});
 	if (converter->pattern == NULL)
 		return is_unambiguous(converter->options, converter->type, *field, wrong);
 	if (!date_format_to_iso(converter->pattern, *field, buffer))

@@ -55,6 +55,8 @@ parse_as(FastType type, const FastRules *rules, Arena *arena, Field field, bool 
 		case FAST_JSON:
 			return json_is_plainly_valid(field) &&
 				   parse_string(rules, arena, field, FAST_TEXT, wanted, value);
+		case FAST_JSONB:
+			return !wanted && json_is_plainly_valid(field);
 		case FAST_NONE:
 			break;
 	}
@@ -222,8 +224,9 @@ convert_as(FastType type, bool values_wanted, bool bare, const Converter *conver
 #define FOR_EACH_TYPE(DO)                                                                          \
 	DO(NONE)                                                                                       \
 	DO(INT2)                                                                                       \
-	DO(INT4) DO(INT8) DO(NUMERIC) DO(FLOAT4) DO(FLOAT8) DO(DATE) DO(TIMESTAMP) DO(TIMESTAMPTZ)     \
-		DO(BOOL) DO(UUID) DO(TEXT) DO(VARCHAR) DO(BPCHAR) DO(ENUM) DO(JSON)
+	DO(INT4)                                                                                       \
+	DO(INT8) DO(NUMERIC) DO(FLOAT4) DO(FLOAT8) DO(DATE) DO(TIMESTAMP) DO(TIMESTAMPTZ) DO(BOOL)     \
+		DO(UUID) DO(TEXT) DO(VARCHAR) DO(BPCHAR) DO(ENUM) DO(JSON) DO(JSONB)
 
 #define DEFINE_LOOP(name, type, values_wanted, bare)                                               \
 	static int name(const Converter *converter, const Cells *cells, int32 *leftovers)              \

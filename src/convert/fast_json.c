@@ -2,7 +2,8 @@
  * fast_json.c
  *		The fast check of a json value, which is stored as it is written.
  *
- * Deep nesting and \u escapes are left to the input function.
+ * It leaves to the input function deep nesting, \u escapes, and whatever is so large that jsonb
+ *might refuse it, so that it can check a jsonb value too.
  */
 #include "postgres.h"
 
@@ -11,6 +12,9 @@
 #include "port/pg_bitutils.h"
 
 #define MAX_DEPTH 32
+#define MOST_DIGITS 100
+#define MOST_EXPONENT_DIGITS 3
+#define LONGEST_DOCUMENT (1024 * 1024)
 
 /* Each of these returns the position after what it passes, or NULL. */
 
@@ -48,24 +52,24 @@ pass_string(const char *at, const char *end)
 }
 
 static inline const char *
-pass_digits(const char *at, const char *end)
+pass_digits(const char *at, const char *end, int most)
 {
 	const char *start = at;
 
 	while (at < end && *at >= '0' && *at <= '9')
 		at++;
-	return at > start ? at : NULL;
+	return at > start && at - start <= most ? at : NULL;
 }
 
 static inline const char *
 pass_number(const char *at, const char *end)
 {
 	at += *at == '-';
-	at = at < end && *at == '0' ? at + 1 : pass_digits(at, end);
+	at = at < end && *at == '0' ? at + 1 : pass_digits(at, end, MOST_DIGITS);
 	if (at != NULL && at < end && *at == '.')
-		at = pass_digits(at + 1, end);
+		at = pass_digits(at + 1, end, MOST_DIGITS);
 	if (at != NULL && at + 1 < end && (*at | 0x20) == 'e')
-		at = pass_digits(at + 1 + (at[1] == '+' || at[1] == '-'), end);
+		at = pass_digits(at + 1 + (at[1] == '+' || at[1] == '-'), end, MOST_EXPONENT_DIGITS);
 	return at;
 }
 
@@ -135,5 +139,5 @@ json_is_plainly_valid(Field field)
 	const char *end = field.text + field.length;
 	const char *at = pass_value(pass_space(field.text, end), end, 0);
 
-	return at != NULL && pass_space(at, end) == end;
+	return at != NULL && field.length <= LONGEST_DOCUMENT && pass_space(at, end) == end;
 }

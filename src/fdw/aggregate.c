@@ -2,9 +2,9 @@
  * aggregate.c
  *		Plain aggregates over batches.
  *
- * A plain aggregate is built in, takes one column, and has its result for its state: count, min,
- * max, bool_and, and sum of small integers and floats. Its own transition function sees the same
- * values in the same order as in an Agg node, and the state also serves as a partial result.
+ * A plain aggregate is built in and takes one column. Either its state is its result, as for count,
+ *min and max, or it sums up numbers, as avg does. Its own functions see the same values in the same
+ *order as in an Agg node.
  */
 #include "postgres.h"
 
@@ -15,8 +15,9 @@
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
-#include "port/pg_bitutils.h"
+#include "parser/parse_coerce.h"
 #include "utils/acl.h"
+#include "utils/builtins.h"
 #include "utils/datum.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
@@ -35,8 +36,11 @@ struct Aggregate
 
 	FmgrInfo function;
 	FunctionCallInfo transition; /* its first argument is the state */
+	NullableDatum initial;
 	int16 state_length;
 	bool state_by_value;
+	Oid finisher;	  /* the final function, or what serialises a partial state; may be invalid */
+	AggState *caller; /* tells those functions that they may keep their state in memory */
 	MemoryContext memory;
 };
 
@@ -59,23 +63,27 @@ is_count(const Aggref *call)
 	return call->aggfnoid == F_COUNT_ || call->aggfnoid == F_COUNT_ANY;
 }
 
-/* InvalidOid unless the state starts as NULL and is the result. */
-static Oid
-plain_transition_function(Oid aggregate)
+static HeapTuple
+definition_of(const Aggref *call)
 {
-	HeapTuple tuple = SearchSysCache1(AGGFNOID, ObjectIdGetDatum(aggregate));
-	Form_pg_aggregate form;
-	Oid function = InvalidOid;
+	HeapTuple tuple = SearchSysCacheCopy1(AGGFNOID, ObjectIdGetDatum(call->aggfnoid));
 
 	if (!HeapTupleIsValid(tuple))
-		return InvalidOid;
-	form = (Form_pg_aggregate) GETSTRUCT(tuple);
-	if (!OidIsValid(form->aggfinalfn) &&
-		heap_attisnull(tuple, Anum_pg_aggregate_agginitval, NULL) &&
-		get_typtype(form->aggtranstype) == TYPTYPE_BASE && form->aggtranstype != XMLOID)
-		function = form->aggtransfn;
-	ReleaseSysCache(tuple);
-	return function;
+		elog(ERROR, "cache lookup failed for aggregate %u", call->aggfnoid);
+	return tuple;
+}
+
+static bool
+has_plain_functions(const Aggref *call)
+{
+	Form_pg_aggregate form = (Form_pg_aggregate) GETSTRUCT(definition_of(call));
+	Oid *arguments;
+	int count;
+
+	if (!OidIsValid(form->aggfinalfn))
+		return get_typtype(form->aggtranstype) == TYPTYPE_BASE && form->aggtranstype != XMLOID;
+	(void) get_func_signature(call->aggfnoid, &arguments, &count);
+	return TypeCategory(arguments[0]) == TYPCATEGORY_NUMERIC;
 }
 
 bool
@@ -85,7 +93,34 @@ aggregate_is_plain(const Aggref *call)
 		call->aggorder != NIL || call->aggdistinct != NIL || call->aggfilter != NULL ||
 		(!call->aggstar && column_of(call) == NULL))
 		return false;
-	return is_count(call) || OidIsValid(plain_transition_function(call->aggfnoid));
+	return is_count(call) || has_plain_functions(call);
+}
+
+static void
+prepare_functions(Aggregate *aggregate, const Aggref *call)
+{
+	HeapTuple definition = definition_of(call);
+	Form_pg_aggregate form = (Form_pg_aggregate) GETSTRUCT(definition);
+	Datum initial = SysCacheGetAttr(AGGFNOID, definition, Anum_pg_aggregate_agginitval,
+									&aggregate->initial.isnull);
+	Oid input;
+	Oid parameter;
+
+	aggregate->caller = makeNode(AggState);
+	aggregate->caller->curaggcontext = CreateStandaloneExprContext();
+	aggregate->memory = aggregate->caller->curaggcontext->ecxt_per_tuple_memory;
+	fmgr_info(form->aggtransfn, &aggregate->function);
+	aggregate->transition = palloc0(SizeForFunctionCallInfo(2));
+	InitFunctionCallInfoData(*aggregate->transition, &aggregate->function, 2, call->inputcollid,
+							 (Node *) aggregate->caller, NULL);
+	aggregate->finisher =
+		DO_AGGSPLIT_SKIPFINAL(call->aggsplit) ? form->aggserialfn : form->aggfinalfn;
+	get_typlenbyval(call->aggtranstype, &aggregate->state_length, &aggregate->state_by_value);
+	if (aggregate->initial.isnull)
+		return;
+	getTypeInputInfo(call->aggtranstype, &input, &parameter);
+	aggregate->initial.value =
+		OidInputFunctionCall(input, TextDatumGetCString(initial), parameter, -1);
 }
 
 /* Adds the aggregate's column to the request. */
@@ -100,7 +135,6 @@ aggregate_make(const Aggref *call, Request *request)
 	InvokeFunctionExecuteHook(call->aggfnoid);
 	aggregate->attnum = call->aggstar ? 0 : column_of(call)->varattno;
 	aggregate->is_count = is_count(call);
-	aggregate->memory = CurrentMemoryContext;
 	if (aggregate->is_count)
 	{
 		if (aggregate->attnum > 0)
@@ -109,44 +143,28 @@ aggregate_make(const Aggref *call, Request *request)
 	}
 
 	request->returned = bms_add_member(request->returned, aggregate->attnum);
-	fmgr_info(plain_transition_function(call->aggfnoid), &aggregate->function);
-	aggregate->transition = palloc0(SizeForFunctionCallInfo(2));
-	InitFunctionCallInfoData(*aggregate->transition, &aggregate->function, 2, call->inputcollid,
-							 NULL, NULL);
-	aggregate->transition->args[0].isnull = true;
-	get_typlenbyval(call->aggtranstype, &aggregate->state_length, &aggregate->state_by_value);
+	prepare_functions(aggregate, call);
 	return aggregate;
 }
 
 void
 aggregate_reset(Aggregate *aggregate)
 {
+	MemoryContext caller;
+
 	aggregate->count = 0;
 	if (aggregate->is_count)
 		return;
-	if (!aggregate->state_by_value && !aggregate->transition->args[0].isnull)
-		pfree(DatumGetPointer(aggregate->transition->args[0].value));
-	aggregate->transition->args[0].isnull = true;
+	MemoryContextReset(aggregate->memory);
+	caller = MemoryContextSwitchTo(aggregate->memory);
+	aggregate->transition->args[0] = aggregate->initial;
+	if (!aggregate->initial.isnull)
+		aggregate->transition->args[0].value =
+			datumCopy(aggregate->initial.value, aggregate->state_by_value, aggregate->state_length);
+	MemoryContextSwitchTo(caller);
 }
 
-/* How many of the rows have neither flag set. */
-static int
-count_clear(const bool *first, const bool *second, int nrows)
-{
-	int set = 0;
-	int row = 0;
-
-	for (; row + 8 <= nrows; row += 8)
-		set += (int) ((word_load((const char *) first + row) |
-					   word_load((const char *) second + row)) *
-						  EACH_BYTE(1) >>
-					  56);
-	for (; row < nrows; row++)
-		set += first[row] || second[row];
-	return nrows - set;
-}
-
-/* The transition functions that are not strict, those of sum(), also pass over NULL. */
+/* The transition functions that are not strict, those of sums, also pass over NULL. */
 static void
 advance(Aggregate *aggregate, const Column *column, const Batch *batch, int nrows, volatile int *at)
 {
@@ -176,11 +194,10 @@ add_rows(Aggregate *aggregate, Reader *reader, int nrows, volatile int *at)
 
 	if (aggregate->is_count)
 	{
-		const bool *nulls = aggregate->attnum > 0
-								? column_at(&reader->columns, aggregate->attnum)->nulls
-								: batch->dropped;
-
-		aggregate->count += count_clear(batch->dropped, nulls, nrows);
+		aggregate->count += batch_count_values(
+			batch,
+			aggregate->attnum > 0 ? column_at(&reader->columns, aggregate->attnum)->nulls : NULL,
+			nrows);
 		return;
 	}
 	state = &aggregate->transition->args[0];
@@ -246,7 +263,20 @@ aggregates_add_batch(List *aggregates, Reader *reader)
 Datum
 aggregate_result(const Aggregate *aggregate, bool *isnull)
 {
+	LOCAL_FCINFO(call, 1);
+	FmgrInfo finisher;
+	Datum result;
+
 	*isnull = !aggregate->is_count && aggregate->transition->args[0].isnull;
-	return aggregate->is_count ? Int64GetDatum(aggregate->count)
-							   : aggregate->transition->args[0].value;
+	if (aggregate->is_count)
+		return Int64GetDatum(aggregate->count);
+	if (*isnull || !OidIsValid(aggregate->finisher))
+		return aggregate->transition->args[0].value;
+
+	fmgr_info(aggregate->finisher, &finisher);
+	InitFunctionCallInfoData(*call, &finisher, 1, InvalidOid, (Node *) aggregate->caller, NULL);
+	call->args[0] = aggregate->transition->args[0];
+	result = FunctionCallInvoke(call);
+	*isnull = call->isnull;
+	return result;
 }

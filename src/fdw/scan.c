@@ -20,15 +20,17 @@
 
 typedef struct Output
 {
-	const Column *column;
-	int index;
+	const Datum *values; /* in the batch */
+	const bool *nulls;
+	size_t index;
 } Output;
 
 typedef struct TableScan
 {
 	Reader *reader;
-	Share *share; /* NULL unless workers take part */
-	Output *outputs;
+	Share *share;	 /* NULL unless workers take part */
+	Output *outputs; /* first those that have a NULL in this batch */
+	int nnullable;
 	int noutputs;
 	List *aggregates;
 	bool exhausted;
@@ -73,6 +75,30 @@ return_aggregates(ForeignScanState *node)
 	return ExecStoreVirtualTuple(slot);
 }
 
+static pg_noinline void
+prepare_outputs(TableScan *scan, TupleTableSlot *slot)
+{
+	const Columns *columns = &scan->reader->columns;
+	const Batch *batch = &scan->reader->batch;
+	int kept = batch_count_values(batch, NULL, batch->nrows);
+
+	scan->noutputs = scan->nnullable = 0;
+	for (int i = 0; i < columns->count; i++)
+	{
+		const Column *column = &columns->all[i];
+		Output output = {column->values, column->nulls, i};
+
+		if ((slot->tts_isnull[i] = column->need <= NEED_CHECK))
+			continue;
+		scan->outputs[scan->noutputs++] = output;
+		if (batch_count_values(batch, column->nulls, batch->nrows) < kept)
+		{
+			scan->outputs[scan->noutputs - 1] = scan->outputs[scan->nnullable];
+			scan->outputs[scan->nnullable++] = output;
+		}
+	}
+}
+
 static inline TupleTableSlot *
 return_row(ForeignScanState *node)
 {
@@ -82,17 +108,20 @@ return_row(ForeignScanState *node)
 	bool *nulls = slot->tts_isnull;
 	int row;
 
-	while (unlikely((row = reader_next_row(scan->reader)) < 0))
-		if (!next_batch(node))
-			return ExecClearTuple(slot);
 	if (unlikely(TTS_SHOULDFREE(slot)))
 		ExecClearTuple(slot);
+	while (unlikely((row = reader_next_row(scan->reader)) < 0))
+	{
+		if (!next_batch(node))
+			return ExecClearTuple(slot);
+		prepare_outputs(scan, slot);
+	}
 	for (const Output *output = scan->outputs, *end = output + scan->noutputs; output < end;
 		 output++)
-	{
-		values[output->index] = output->column->values[row];
-		nulls[output->index] = output->column->nulls[row];
-	}
+		values[output->index] = output->values[row];
+	for (const Output *output = scan->outputs, *end = output + scan->nnullable; output < end;
+		 output++)
+		nulls[output->index] = output->nulls[row];
 	slot->tts_flags &= ~TTS_FLAG_EMPTY;
 	slot->tts_nvalid = (AttrNumber) slot->tts_tupleDescriptor->natts;
 	return slot;
@@ -141,19 +170,6 @@ request_from_plan(Request *request, TableScan *scan, const ForeignScan *plan)
 		boolVal(list_nth(plan->fdw_private, PRIVATE_ORDER_IS_SECRET));
 }
 
-static void
-prepare_outputs(TableScan *scan, TupleTableSlot *slot)
-{
-	const Columns *columns = &scan->reader->columns;
-
-	scan->outputs = palloc(columns->count * sizeof(Output));
-	for (int i = 0; i < columns->count; i++)
-		if (columns->all[i].need > NEED_CHECK)
-			scan->outputs[scan->noutputs++] = (Output){&columns->all[i], i};
-	memset(slot->tts_isnull, true, columns->count);
-	slot->tts_tableOid = RelationGetRelid(columns->relation);
-}
-
 /* Whether a concurrent update could make the executor run parts of the plan anew. */
 static bool
 may_recheck(const PlannedStmt *plan)
@@ -192,7 +208,8 @@ begin_scan(ForeignScanState *node, int flags)
 		state->qual = NULL;
 	if (scan->aggregates != NIL)
 		return;
-	prepare_outputs(scan, node->ss.ss_ScanTupleSlot);
+	scan->outputs = palloc(scan->reader->columns.count * sizeof(Output));
+	node->ss.ss_ScanTupleSlot->tts_tableOid = RelationGetRelid(relation);
 	if (state->qual == NULL && state->ps_ProjInfo == NULL && state->state->es_epq_active == NULL)
 		state->ExecProcNode = return_row_directly;
 }

@@ -92,7 +92,11 @@ columns_prepare(Columns *columns)
 			continue;
 		columns->needed[columns->count_needed++] = column;
 		if (column->in_file)
-			column->converter = converter_make(column->attribute, column->options, column->options->default_marker != NULL ? (Expr *) build_column_default(columns->relation, column->attnum) : NULL);
+			column->converter = converter_make(
+				column->attribute, column->options,
+				column->options->default_marker != NULL
+					? (Expr *) build_column_default(columns->relation, column->attnum)
+					: NULL);
 		column->values = palloc(0);
 		column->nulls = palloc(0);
 	}

@@ -140,8 +140,8 @@ make_converters(Oid relid)
 
 	for (int attnum = 1; attnum <= RelationGetNumberOfAttributes(relation); attnum++)
 	{
-		Converter *converter =
-			converter_make(TupleDescAttr(RelationGetDescr(relation), attnum - 1), options_of_column(options, relid, attnum), NULL);
+		Converter *converter = converter_make(TupleDescAttr(RelationGetDescr(relation), attnum - 1),
+											  options_of_column(options, relid, attnum), NULL);
 
 		if (converter->fast.type == FAST_ENUM)
 			teach_labels(converter);

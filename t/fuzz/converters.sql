@@ -18,6 +18,7 @@ CREATE FOREIGN TABLE columns (
 	c10 char(40),
 	c11 label,
 	c12 json,
+	c12b jsonb,
 	c13 real,
 	c14 double precision,
 	c15 double precision OPTIONS (decimal_separator ','),
