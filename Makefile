@@ -54,7 +54,7 @@ deb:
 ifneq ($(filter-out $(TOOL_GOALS),$(or $(MAKECMDGOALS),all)),)
 
 OBJS = $(patsubst %.c,%.o,$(call in_tree,src/*.c src/*/*.c))
-DATA_built = $(EXTENSION)--$(EXTVERSION).sql
+DATA = $(call in_tree,src/$(EXTENSION)--*.sql)
 EXTRA_CLEAN = $(OBJS:.o=.d)
 
 PG_CPPFLAGS = -I$(top)/src
@@ -109,9 +109,6 @@ prerequisites:
 $(OBJS): | prerequisites
 $(OBJS:.o=.bc): %.bc: %.o
 -include $(OBJS:.o=.d)
-
-$(DATA_built): $(addprefix $(top)/,$(call in_tree,src/*.sql) $(call in_tree,src/*/*.sql))
-	cat $^ > $@
 
 # The server, which may run as another user, writes the tests' scratch files here.
 scratch-folder:

@@ -29,8 +29,10 @@
 #include "commands/explain_state.h"
 #endif
 
-/* Returns the input function's complaint, or NULL. It may raise the complaint instead; 15 always
- * does. */
+/*
+ * Returns the input function's complaint, or NULL. It may raise the complaint instead; 15 always
+ * does.
+ */
 static inline ErrorData *
 try_input_function(FmgrInfo *input, char *text, Oid parameter, int32 typmod, Datum *value)
 {

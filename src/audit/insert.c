@@ -3,7 +3,7 @@
  *		Moves a spool into the error table, in the current transaction.
  *
  * Unless the table is plain (rows.c), the spool is fed to COPY in its binary format, so the table
- *may have whatever COPY can handle: defaults, indexes, triggers and partitions.
+ * may have whatever COPY can handle: defaults, indexes, triggers and partitions.
  */
 #include "postgres.h"
 

@@ -3,7 +3,7 @@
  *		Where the dates and times in a value of some type are: in arrays, ranges and composites too.
  *
  * All three quote their parts alike, so one loose reader finds them. Whether the whole is well
- *formed is for the input function to say.
+ * formed is for the input function to say.
  */
 #include "postgres.h"
 

@@ -17,7 +17,8 @@ typedef struct Transcoder
 	bool converts;	 /* else it only checks */
 	FmgrInfo conversion;
 
-	/* For an encoding of one byte a character: each byte's conversion, of length 0 if it has none.
+	/*
+	 * For an encoding of one byte a character: each byte's conversion, of length 0 if it has none.
 	 */
 	bool has_table;
 	uint8 lengths[256];

@@ -3,7 +3,7 @@
  *		The fast check of a json value, which is stored as it is written.
  *
  * It leaves to the input function deep nesting, \u escapes, and whatever is so large that jsonb
- *might refuse it, so that it can check a jsonb value too.
+ * might refuse it, so that it can check a jsonb value too.
  */
 #include "postgres.h"
 

@@ -3,8 +3,8 @@
  *		Plain aggregates over batches.
  *
  * A plain aggregate is built in and takes one column. Either its state is its result, as for count,
- *min and max, or it sums up numbers, as avg does. Its own functions see the same values in the same
- *order as in an Agg node.
+ * min and max, or it sums up numbers, as avg does. Its own functions see the same values in the
+ * same order as in an Agg node.
  */
 #include "postgres.h"
 
@@ -238,7 +238,8 @@ try_add_rows(Aggregate *aggregate, Reader *reader, int *nrows)
 	return error;
 }
 
-/* Fails as an Agg node would: at the first row that overflows, with the rejects before it logged.
+/*
+ * Fails as an Agg node would: at the first row that overflows, with the rejects before it logged.
  */
 void
 aggregates_add_batch(List *aggregates, Reader *reader)

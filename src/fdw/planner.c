@@ -83,7 +83,8 @@ estimate_record_size(Oid relid)
 	return Max(size, 1);
 }
 
-/* Parsing is processor work, so workers grow with the size, not with its logarithm as for a heap.
+/*
+ * Parsing is processor work, so workers grow with the size, not with its logarithm as for a heap.
  */
 static int
 count_useful_workers(const RelOptInfo *rel, double pages, double streams)

@@ -3,8 +3,8 @@
  *		Checks a row's foreign keys before it is inserted.
  *
  * It runs the query that the constraint's own trigger would, with the same lock and as the same
- *role, but gets an answer where that raises an error. A key that was found stays locked, so it is
- *remembered.
+ * role, but gets an answer where that raises an error. A key that was found stays locked, so it is
+ * remembered.
  */
 #include "postgres.h"
 

@@ -127,7 +127,8 @@ was_loaded(const SourceFile *file, const char *name, Shard shard)
 	return false;
 }
 
-/* Says for each file whether it is in the target. Raises an error for one that has changed since.
+/*
+ * Says for each file whether it is in the target. Raises an error for one that has changed since.
  */
 bool *
 history_find_loaded(Oid target, Shard shard, const Listing *listing)
@@ -201,8 +202,10 @@ text_at(uint64 row, int column, MemoryContext memory)
 	return text != NULL ? MemoryContextStrdup(memory, text) : NULL;
 }
 
-/* The committed loads of a source into a target that had rejects, oldest first, as far as replay
- * needs. */
+/*
+ * The committed loads of a source into a target that had rejects, oldest first, as far as replay
+ * needs.
+ */
 List *
 history_with_rejects(Oid target, const char *source_name)
 {

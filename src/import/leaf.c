@@ -3,9 +3,9 @@
  *		Inserts rows into one table, or one partition, of a load's target.
  *
  * The general way inserts a row speculatively, as ON CONFLICT does, and takes it back if it
- *conflicts. The bulk way fills whole pages, and deletes the rows that conflict. Logical decoding
- *would see both that insert and the delete, and many of them would bloat the table, so it is not
- *always taken.
+ * conflicts. The bulk way fills whole pages, and deletes the rows that conflict. Logical decoding
+ * would see both that insert and the delete, and many of them would bloat the table, so it is not
+ * always taken.
  */
 #include "postgres.h"
 
@@ -50,7 +50,8 @@ has_enabled_after_triggers(const TriggerDesc *triggers)
 	return false;
 }
 
-/* Nothing may have come to depend on the row meanwhile, and a subscriber must be able to find it.
+/*
+ * Nothing may have come to depend on the row meanwhile, and a subscriber must be able to find it.
  */
 static bool
 may_delete_later(const Leaf *leaf)
@@ -225,7 +226,8 @@ insert_in_bulk(Leaf *leaf, Pending *rows, int count)
 	}
 }
 
-/* Sets the faults of the rows that it does not insert. It allocates in the current memory context.
+/*
+ * Sets the faults of the rows that it does not insert. It allocates in the current memory context.
  */
 void
 leaf_insert(Leaf *leaf, Pending *rows, int count)

@@ -3,7 +3,7 @@
  *		A target's generated columns, and the constraints that concern one row alone.
  *
  * ExecConstraints() would raise an error for each violation, which takes a subtransaction to
- *survive.
+ * survive.
  */
 #include "postgres.h"
 

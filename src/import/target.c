@@ -4,7 +4,7 @@
  *
  * A real INSERT of no rows is planned and started, so PostgreSQL checks the rights and sets up row
  * security, partition routing and transition tables as for any other. The rows are put in from
- *here, and running the plan at the end fires the AFTER triggers.
+ * here, and running the plan at the end fires the AFTER triggers.
  */
 #include "postgres.h"
 
@@ -115,7 +115,8 @@ target_begin(Reader *reader, Mapping *mapping, WaitHandler handler)
 										  HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
 	MemoryContextSwitchTo(caller);
 
-	/* A row that conflicts is deleted again, which takes a later command than the one that inserts.
+	/*
+	 * A row that conflicts is deleted again, which takes a later command than the one that inserts.
 	 */
 	CommandCounterIncrement();
 	ExecBSInsertTriggers(estate, statement->rootResultRelInfo);

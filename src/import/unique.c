@@ -3,7 +3,7 @@
  *		Unique and exclusion constraints, with an answer instead of an error.
  *
  * Looking before inserting costs a second descent of each index. So a row is indexed as for a
- *deferred constraint, which only notes a possible conflict, and the rare one is then confirmed.
+ * deferred constraint, which only notes a possible conflict, and the rare one is then confirmed.
  */
 #include "postgres.h"
 
@@ -77,7 +77,8 @@ unique_look_ahead(ResultRelInfo *table, TupleTableSlot *slot, EState *estate)
 	return NULL;
 }
 
-/* What a deferred constraint's trigger does: waits for other transactions, and raises the conflict.
+/*
+ * What a deferred constraint's trigger does: waits for other transactions, and raises the conflict.
  */
 static void
 recheck_index(void *argument, int i)
@@ -111,8 +112,10 @@ recheck_failed(void *argument, int i, ErrorData *error)
 	recheck->fault = conflict_in(recheck->table, i);
 }
 
-/* Indexes a row that is in the table. If that gives a fault, the caller must take the row out
- * again. */
+/*
+ * Indexes a row that is in the table. If that gives a fault, the caller must take the row out
+ * again.
+ */
 const Fault *
 unique_index_row(ResultRelInfo *table, TupleTableSlot *slot, EState *estate)
 {

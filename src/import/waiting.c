@@ -3,9 +3,9 @@
  *		Inserted rows whose references to their own table are still to be checked.
  *
  * INSERT checks foreign keys at its end, so a child may precede its parent, and rows may refer to
- *each other. A load does the same, and deletes the orphans. That can orphan others, so it goes
- *round until it finds none, in alternating directions: a chain that the file lists from either end
- *takes one round.
+ * each other. A load does the same, and deletes the orphans. That can orphan others, so it goes
+ * round until it finds none, in alternating directions: a chain that the file lists from either end
+ * takes one round.
  */
 #include "postgres.h"
 

@@ -7,11 +7,11 @@
  * first byte that breaks the rule ends the run.
  *
  * A run of blocks goes through three short loops: masks, positions, records. One loop would do the
- *same work, but not in the registers that there are.
+ * same work, but not in the registers that there are.
  *
  * The including file defines SPLIT_BLOCKS (the function's name), TARGET (its attributes), the type
  * Block, and block_load(), block_equal(), block_high(), block_at_least(), block_unusual() (high
- *bytes and those up to CR), prefix_xor() and lowest_bit() (which may be given 0).
+ * bytes and those up to CR), prefix_xor() and lowest_bit() (which may be given 0).
  */
 
 /* Longer records are left to the scalar reader, so that none has more than MAX_FIELDS fields. */

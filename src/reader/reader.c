@@ -3,9 +3,9 @@
  *		The one pipeline from a table's files to batches of checked rows.
  *
  * A file is opened and its header read. Then each block of it is cut into records (segment.c),
- *judged (judge.c), admitted up to a limit's trip, settled as its rows are consumed, and concluded
+ * judged (judge.c), admitted up to a limit's trip, settled as its rows are consumed, and concluded
  * (verdict.c). Scans, ANALYZE, load() and validate() differ only in their policy and in what they
- *do with the rows.
+ * do with the rows.
  */
 #include "postgres.h"
 
@@ -216,7 +216,8 @@ reader_read_batch(Reader *reader)
 	judge_batch(reader);
 }
 
-/* Settles the rest of the batch, raises its error if it has one, and closes a file that has ended.
+/*
+ * Settles the rest of the batch, raises its error if it has one, and closes a file that has ended.
  */
 void
 reader_conclude_batch(Reader *reader)

@@ -3,7 +3,7 @@
  *		Acts on a batch's faults: counts them, logs them, and ends the scan or the file.
  *
  * A batch is judged whole, but a serial scan settles a record only when the query has consumed the
- *rows before it, so that nothing past a LIMIT counts.
+ * rows before it, so that nothing past a LIMIT counts.
  */
 #include "postgres.h"
 

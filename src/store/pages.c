@@ -47,8 +47,10 @@ carriers_insert(Carriers *carriers, Relation relation, CommandId command, BulkIn
 	carriers->count = 0;
 	if (count > 0)
 		table_multi_insert(relation, carriers->slots, count, command, 0, bulk);
-	/* The WAL writer can then wait for the disk while this process works, and the commit has less
-	 * to. */
+	/*
+	 * The WAL writer can then wait for the disk while this process works, and the commit has less
+	 * to.
+	 */
 	XLogSetAsyncXactLSN(XactLastRecEnd);
 
 	/* A tuple that had to be toasted was inserted as a copy. */

@@ -77,7 +77,8 @@ copy_bytes(char *to, const char *from, size_t length)
 	memcpy(to + length - 4, from + length - 4, 4);
 }
 
-/* Returns the end of the value, or more than LARGEST_SMALL_TUPLE to give up. It may write further.
+/*
+ * Returns the end of the value, or more than LARGEST_SMALL_TUPLE to give up. It may write further.
  */
 static pg_attribute_always_inline size_t
 write_value(char *data, size_t offset, AttributeShape attribute, Datum value)

@@ -1,3 +1,144 @@
+\echo Use "CREATE EXTENSION audit_fdw" to load this file. \quit
+
+CREATE SCHEMA audit_fdw;
+GRANT USAGE ON SCHEMA audit_fdw TO PUBLIC;
+COMMENT ON SCHEMA audit_fdw IS 'functions and views of the extension audit_fdw';
+
+-- The wrapper
+
+CREATE FUNCTION audit_fdw.handler() RETURNS fdw_handler
+	AS 'MODULE_PATHNAME', 'audit_fdw_handler' LANGUAGE c STRICT;
+COMMENT ON FUNCTION audit_fdw.handler() IS 'handler of the foreign-data wrapper audit_fdw';
+
+CREATE FUNCTION audit_fdw.validator(text[], oid) RETURNS void
+	AS 'MODULE_PATHNAME', 'audit_fdw_validator' LANGUAGE c STRICT;
+COMMENT ON FUNCTION audit_fdw.validator(text[], oid) IS 'checks the options of audit_fdw''s servers, tables and columns';
+
+CREATE FOREIGN DATA WRAPPER audit_fdw HANDLER audit_fdw.handler VALIDATOR audit_fdw.validator;
+COMMENT ON FOREIGN DATA WRAPPER audit_fdw IS 'reads delimited files, and logs their dirty records';
+
+CREATE FUNCTION audit_fdw.after_ddl() RETURNS event_trigger
+	AS 'MODULE_PATHNAME', 'audit_fdw_after_ddl' LANGUAGE c;
+COMMENT ON FUNCTION audit_fdw.after_ddl() IS 'checks a table''s options as a whole, and creates its error table';
+
+CREATE EVENT TRIGGER audit_fdw_after_ddl ON ddl_command_end
+	WHEN TAG IN ('CREATE FOREIGN TABLE', 'ALTER FOREIGN TABLE', 'ALTER TABLE', 'ALTER SERVER')
+	EXECUTE FUNCTION audit_fdw.after_ddl();
+
+-- Reports
+
+CREATE FUNCTION audit_fdw.last_scan()
+	RETURNS TABLE (table_name text, file_name text, rows_read bigint, rows_valid bigint,
+		rows_rejected bigint, rows_corrected bigint, lines_skipped bigint, bytes_read bigint,
+		rejects_by_kind jsonb, rejects_by_column jsonb, status text)
+	AS 'MODULE_PATHNAME', 'audit_fdw_last_scan' LANGUAGE c PARALLEL RESTRICTED ROWS 10;
+COMMENT ON FUNCTION audit_fdw.last_scan() IS 'a row per file of this session''s last statement that read an audit_fdw table';
+
+CREATE FUNCTION audit_fdw.table_settings(source regclass)
+	RETURNS TABLE (table_name text, error_table_setting text,
+		log_errors_into text, overwrite boolean, reject_limit text, on_reject_limit text,
+		errors_log text, log_raw_data boolean, log_details boolean, audit_columns text,
+		initial_reject_limit integer,
+		location text, program text, compression text, shard text,
+		format text, delimiter text, quote text, escape text, "null" text, "default" text,
+		encoding text, header text, skip_lines integer, skip_footer integer, comment text,
+		multiline boolean, trailing_delimiter boolean, "trim" boolean, skip_blank_lines boolean,
+		max_record_size integer, ignore_extra_data boolean, fill_missing_fields boolean,
+		compatible_illegal_chars boolean,
+		null_values text[], decimal_separator text, thousands_separator text, date_order text,
+		date_format text, timestamp_format text, time_zone text)
+	AS 'MODULE_PATHNAME', 'audit_fdw_table_settings' LANGUAGE c STABLE STRICT ROWS 1;
+COMMENT ON FUNCTION audit_fdw.table_settings(regclass) IS 'one table''s row of the view audit_fdw.tables';
+
+CREATE VIEW audit_fdw.tables AS
+	SELECT settings.*
+	FROM pg_catalog.pg_foreign_table, audit_fdw.table_settings(ftrelid) AS settings;
+COMMENT ON VIEW audit_fdw.tables IS 'the settings in force for each audit_fdw table, with the server''s options and the defaults';
+GRANT SELECT ON audit_fdw.tables TO PUBLIC;
+
+-- Loads
+
+CREATE TABLE audit_fdw.loaded_files (
+	target regclass NOT NULL,
+	file_name text NOT NULL,
+	file_size bigint NOT NULL,
+	file_modified timestamptz,
+	shard integer NOT NULL,
+	shards integer NOT NULL,
+	source text NOT NULL,
+	load_time timestamptz NOT NULL,
+	loaded_by text NOT NULL,
+	rows_read bigint NOT NULL,
+	rows_loaded bigint NOT NULL,
+	rows_rejected bigint NOT NULL,
+	rows_corrected bigint NOT NULL,
+	delimiter text NOT NULL,
+	header text,
+	marked_utf8 boolean NOT NULL
+);
+-- A hash index, since a path can be too long for a B-tree.
+CREATE INDEX ON audit_fdw.loaded_files USING hash (file_name);
+-- So that forget() works under a publication of all tables.
+ALTER TABLE audit_fdw.loaded_files REPLICA IDENTITY FULL;
+COMMENT ON TABLE audit_fdw.loaded_files IS 'what the view audit_fdw.load_history shows, and how replay() is to read each file''s records';
+SELECT pg_catalog.pg_extension_config_dump('audit_fdw.loaded_files',
+	$$WHERE target::oid IN (SELECT oid FROM pg_catalog.pg_class WHERE relpersistence <> 't')$$);
+
+CREATE VIEW audit_fdw.load_history WITH (security_barrier) AS
+	SELECT target, source, file_name, file_size, file_modified,
+		CASE WHEN shards > 1 THEN shard || '/' || shards END AS shard,
+		load_time, loaded_by, rows_read, rows_loaded, rows_rejected, rows_corrected
+	FROM audit_fdw.loaded_files
+	WHERE pg_catalog.has_table_privilege(target, 'SELECT')
+		AND EXISTS (SELECT FROM pg_catalog.pg_class WHERE oid = target);
+COMMENT ON VIEW audit_fdw.load_history IS 'a row per loaded file, for the targets that the current user may read';
+GRANT SELECT ON audit_fdw.load_history TO PUBLIC;
+
+CREATE FUNCTION audit_fdw.load(source regclass, target regclass, once boolean DEFAULT false,
+		OUT rows_read bigint, OUT rows_loaded bigint, OUT rows_rejected bigint,
+		OUT rows_corrected bigint, OUT files_loaded bigint, OUT files_skipped bigint,
+		OUT files_failed bigint, OUT duration interval)
+	AS 'MODULE_PATHNAME', 'audit_fdw_load' LANGUAGE c STRICT;
+COMMENT ON FUNCTION audit_fdw.load(regclass, regclass, boolean) IS 'inserts an audit_fdw table''s rows into a table, and logs those that either refuses';
+
+CREATE FUNCTION audit_fdw.forget(target regclass, file_name text) RETURNS boolean
+	AS 'MODULE_PATHNAME', 'audit_fdw_forget' LANGUAGE c STRICT;
+COMMENT ON FUNCTION audit_fdw.forget(regclass, text) IS 'removes a file from the load history, so that it can be loaded again';
+
+CREATE FUNCTION audit_fdw.replay(source regclass, target regclass,
+		OUT rows_loaded bigint, OUT rows_remaining bigint)
+	AS 'MODULE_PATHNAME', 'audit_fdw_replay' LANGUAGE c STRICT;
+COMMENT ON FUNCTION audit_fdw.replay(regclass, regclass) IS 'loads and deletes the rejects of earlier loads that now pass';
+
+CREATE FUNCTION audit_fdw.validate(source regclass)
+	RETURNS TABLE (sql__time timestamptz, issue__sql text, real__table__name text,
+		error__file__name text, error__block__offset bigint, error__msg text, raw__data text,
+		error__line bigint, error__column text, error__kind text, error__sqlstate text,
+		raw__bytes bytea)
+	AS 'MODULE_PATHNAME', 'audit_fdw_validate' LANGUAGE c STRICT;
+COMMENT ON FUNCTION audit_fdw.validate(regclass) IS 'a dry run that checks every column, returns the rejects and writes nothing';
+
+CREATE FUNCTION audit_fdw.infer(location text, table_name text, server text DEFAULT 'files')
+	RETURNS text
+	AS 'MODULE_PATHNAME', 'audit_fdw_infer' LANGUAGE c STRICT;
+COMMENT ON FUNCTION audit_fdw.infer(text, text, text) IS 'a CREATE FOREIGN TABLE statement guessed from a sample of the files';
+
+CREATE DOMAIN audit_fdw.tinyint AS smallint
+	CONSTRAINT tinyint_range CHECK (VALUE BETWEEN -128 AND 127);
+COMMENT ON DOMAIN audit_fdw.tinyint IS 'Hive''s tinyint: an integer from -128 to 127';
+
+CREATE FUNCTION audit_fdw.translate(statement text, server text DEFAULT 'files')
+RETURNS text
+AS 'MODULE_PATHNAME', 'audit_fdw_translate'
+LANGUAGE C STRICT STABLE;
+COMMENT ON FUNCTION audit_fdw.translate(text, text) IS
+	'the SQL that is equivalent to statements of Inceptor or GaussDB';
+
+CREATE PROCEDURE audit_fdw.execute(statement text, server text DEFAULT 'files')
+AS 'MODULE_PATHNAME', 'audit_fdw_execute'
+LANGUAGE C;
+COMMENT ON PROCEDURE audit_fdw.execute(text, text) IS
+	'run statements of Inceptor or GaussDB with the caller''s rights';
 
 -- Several machines
 
