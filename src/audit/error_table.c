@@ -4,26 +4,19 @@
  */
 #include "postgres.h"
 
-#include "access/htup_details.h"
 #include "access/xact.h"
 #include "catalog/namespace.h"
 #include "catalog/pg_class.h"
 #include "catalog/pg_type.h"
-#include "common/hashfn.h"
 #include "executor/spi.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
-#include "utils/guc.h"
 #include "utils/inval.h"
 #include "utils/lsyscache.h"
 #include "utils/rls.h"
-#include "utils/syscache.h"
 
 #include "audit/error_table.h"
 #include "compat.h"
-
-/* pg_advisory_lock() uses 1 and 2 in this field of the tag. */
-#define ADVISORY_CLASS 0xaf
 
 const char *const error_column_names[ERROR_COLUMNS] = {
 	"sql__time",		 "issue__sql",			 "real__table__name",
@@ -58,60 +51,6 @@ const char *
 error_table_label(const ErrorTable *table)
 {
 	return quote_qualified_identifier(NameStr(table->schema), NameStr(table->name));
-}
-
-Oid
-relation_owner(Oid relid)
-{
-	HeapTuple tuple = SearchSysCache1(RELOID, ObjectIdGetDatum(relid));
-	Oid owner;
-
-	if (!HeapTupleIsValid(tuple))
-		elog(ERROR, "cache lookup failed for relation %u", relid);
-	owner = ((Form_pg_class) GETSTRUCT(tuple))->relowner;
-	ReleaseSysCache(tuple);
-	return owner;
-}
-
-const char *
-qualified_name(Oid relid)
-{
-	return quote_qualified_identifier(get_namespace_name(get_rel_namespace(relid)),
-									  get_rel_name(relid));
-}
-
-/* What runs until stop_acting() can do no more than the role, and leaves no settings behind. */
-Identity
-act_as(Oid role)
-{
-	Identity identity;
-
-	GetUserIdAndSecContext(&identity.user, &identity.security);
-	SetUserIdAndSecContext(role, identity.security | SECURITY_LOCAL_USERID_CHANGE |
-									 SECURITY_RESTRICTED_OPERATION);
-	identity.settings = NewGUCNestLevel();
-	set_config_option("search_path", "pg_catalog, pg_temp", PGC_USERSET, PGC_S_SESSION,
-					  GUC_ACTION_SAVE, true, 0, false);
-	return identity;
-}
-
-void
-stop_acting(Identity identity)
-{
-	AtEOXact_GUC(false, identity.settings);
-	SetUserIdAndSecContext(identity.user, identity.security);
-}
-
-/* Waits for other transactions that have locked this topic, and holds it to this one's end. */
-void
-error_table_lock_topic(Oid object, const char *topic)
-{
-	LOCKTAG tag;
-
-	SET_LOCKTAG_ADVISORY(tag, MyDatabaseId, object,
-						 hash_bytes((const unsigned char *) topic, (int) strlen(topic)),
-						 ADVISORY_CLASS);
-	(void) LockAcquire(&tag, ExclusiveLock, false, false);
 }
 
 /* Needs no right of the current user's, who may have none on the table's schema. */
@@ -149,7 +88,7 @@ error_table_create(const ErrorTable *table)
 				errmsg("permission denied to create error table %s", error_table_label(table)),
 				errhint("The foreign table's owner needs CREATE on the schema."));
 
-	error_table_lock_topic(schema, NameStr(table->name));
+	lock_topic(schema, NameStr(table->name));
 	if (OidIsValid(error_table_find(table)))
 		return error_table_find(table);
 

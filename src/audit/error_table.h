@@ -5,6 +5,7 @@
 #ifndef AUDIT_FDW_ERROR_TABLE_H
 #define AUDIT_FDW_ERROR_TABLE_H
 
+#include "audit/catalog.h"
 #include "options/options.h"
 
 typedef enum ErrorColumn
@@ -43,14 +44,6 @@ typedef struct ErrorTableShape
 	bool has_details; /* all of them */
 } ErrorTableShape;
 
-/* What to go back to after acting as another role. */
-typedef struct Identity
-{
-	Oid user;
-	int security;
-	int settings;
-} Identity;
-
 extern const char *const error_column_names[ERROR_COLUMNS];
 
 extern Oid error_column_type(ErrorColumn column);
@@ -60,11 +53,5 @@ extern Oid error_table_find(const ErrorTable *table);
 extern Oid error_table_create(const ErrorTable *table);
 extern void error_table_add_details(const ErrorTable *table, Oid relid);
 extern ErrorTableShape error_table_check(const ErrorTable *table, Oid relid);
-extern void error_table_lock_topic(Oid object, const char *topic);
-
-extern Oid relation_owner(Oid relid);
-extern const char *qualified_name(Oid relid);
-extern Identity act_as(Oid role);
-extern void stop_acting(Identity identity);
 
 #endif

@@ -179,7 +179,7 @@ delete_earlier_rejects(const WriteJob *job, Oid relid)
 	char *sql = psprintf("DELETE FROM %s WHERE %s::text = $1", qualified_name(relid),
 						 error_column_names[ERROR_TABLE_NAME]);
 
-	error_table_lock_topic(relid, job->run.table_name);
+	lock_topic(relid, job->run.table_name);
 	SPI_connect();
 	SPI_execute_snapshot(SPI_prepare(sql, 1, &type), &name, NULL, GetLatestSnapshot(),
 						 InvalidSnapshot, false, true, 0);
@@ -269,7 +269,7 @@ lock_for_insert(const WriteJob *job)
 		return;
 	(void) find_all_inheritors(job->relid, RowExclusiveLock, NULL);
 	if (job->replace)
-		error_table_lock_topic(job->relid, job->run.table_name);
+		lock_topic(job->relid, job->run.table_name);
 }
 
 void

@@ -226,8 +226,9 @@ convert_as(FastType type, bool values_wanted, bool bare, const Converter *conver
 	DO(INT2)                                                                                       \
 	DO(INT4)                                                                                       \
 	DO(INT8)                                                                                       \
-	DO(NUMERIC) DO(FLOAT4) DO(FLOAT8) DO(DATE) DO(TIMESTAMP) DO(TIMESTAMPTZ) DO(BOOL) DO(UUID)     \
-		DO(TEXT) DO(VARCHAR) DO(BPCHAR) DO(ENUM) DO(JSON) DO(JSONB)
+	DO(NUMERIC)                                                                                    \
+	DO(FLOAT4) DO(FLOAT8) DO(DATE) DO(TIMESTAMP) DO(TIMESTAMPTZ) DO(BOOL) DO(UUID) DO(TEXT)        \
+		DO(VARCHAR) DO(BPCHAR) DO(ENUM) DO(JSON) DO(JSONB)
 
 #define DEFINE_LOOP(name, type, values_wanted, bare)                                               \
 	static int name(const Converter *converter, const Cells *cells, int32 *leftovers)              \

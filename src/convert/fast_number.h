@@ -15,7 +15,8 @@
 #include "port/pg_bitutils.h"
 
 #include "compat.h"
-#include "convert/converter.h"
+#include "convert/batch.h"
+#include "convert/fast_rules.h"
 #include "parse/words.h"
 
 #define FAST_INLINE static pg_attribute_always_inline

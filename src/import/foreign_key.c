@@ -23,7 +23,7 @@
 #include "utils/rel.h"
 #include "utils/syscache.h"
 
-#include "audit/error_table.h"
+#include "audit/catalog.h"
 #include "compat.h"
 #include "import/foreign_key.h"
 #include "parse/field.h"

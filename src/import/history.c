@@ -95,7 +95,7 @@ result_at(uint64 row, int column)
 void
 history_lock(Oid target, Shard shard)
 {
-	error_table_lock_topic(target, psprintf("load %d/%d", shard.index, shard.count));
+	lock_topic(target, psprintf("load %d/%d", shard.index, shard.count));
 }
 
 static void

@@ -10,6 +10,7 @@
 #include "mb/pg_wchar.h"
 
 #include "import/reread.h"
+#include "parse/split.h"
 #include "reader/header.h"
 #include "reader/judge.h"
 

@@ -14,7 +14,7 @@
 #include "utils/guc.h"
 #include "utils/varlena.h"
 
-#include "options/options.h"
+#include "options/settings.h"
 #include "options/values.h"
 
 #define LARGEST_RECORD_SIZE (512 * 1024 * 1024)

@@ -1,6 +1,6 @@
 /*
  * records.h
- *		Cuts bytes into records and fields.
+ *		The records and fields of a span.
  *
  * Cutting copies nothing and decodes nothing: a field is a range of the input, quotes and escapes
  * included. Nothing here knows the catalog.
@@ -104,9 +104,7 @@ typedef struct Records
 
 extern void records_init(Records *records);
 extern void records_reset(Records *records, const Cursor *start);
-extern bool records_split(Records *records, const Dialect *dialect, Span span, int stop);
 extern void records_reserve(Records *records, int nrecords, int nends, int upto);
-extern bool first_line_ends_in_cr(Span span, char quote, bool *is_certain);
 
 static inline int
 records_consumed(const Records *records)

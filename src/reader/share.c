@@ -27,6 +27,7 @@
 
 #include "reader/held_error.h"
 #include "reader/judge.h"
+#include "reader/piece.h"
 #include "reader/share.h"
 #include "reader/verdict.h"
 
@@ -253,52 +254,6 @@ pass_turn(Share *share, pg_atomic_uint64 *turns_taken)
 	ConditionVariableBroadcast(&share->turn_passed);
 }
 
-/* Cuts the records from the piece's first line start, as far as that needs no reading ahead. */
-static void
-guess_records(Reader *reader, Range piece)
-{
-	Records *records = &reader->batch.records;
-	int stop = (int) (piece.end - piece.begin) + 1;
-
-	records_reset(records, &(Cursor){.offset = piece.begin - 1, .lines_to_skip = 1});
-	(void) records_split(
-		records, &reader->segment.dialect,
-		window_view(&reader->segment.window, piece.begin - 1, stop + SEGMENT_READ_AHEAD), stop);
-}
-
-static bool
-guess_was_right(const Records *records, const Cursor *truth)
-{
-	return records->count > 0 && truth->lines_to_skip == 0 && !truth->after_broken_quote &&
-		   truth->offset == records->start.offset + record_start(records, records->records);
-}
-
-/* Turns the guess into the piece's true records. */
-static void
-confirm_records(Reader *reader, Range piece, const Cursor *truth)
-{
-	Segment *segment = &reader->segment;
-	Records *records = &reader->batch.records;
-	int64 lines_before;
-
-	segment_advance(segment, truth);
-	if (!guess_was_right(records, truth))
-	{
-		segment_cut(segment, records, (int) Max(piece.end - truth->offset, 0));
-		return;
-	}
-	lines_before = truth->line - records->records[0].line;
-	records->start.line += lines_before;
-	records->cursor.line += lines_before;
-	if (truth->probe_offset > records->cursor.probe_offset)
-	{
-		records->cursor.probe_offset = truth->probe_offset;
-		records->cursor.probe_state = truth->probe_state;
-	}
-	segment_fill(segment, &segment->dialect, records, (int) (piece.end - records->start.offset));
-	segment_advance(segment, &records->cursor);
-}
-
 /* Returns false if the piece is no longer wanted. */
 static bool
 cut_piece(Share *share, SharedFile *file, Reader *reader, int64 number)
@@ -312,10 +267,10 @@ cut_piece(Share *share, SharedFile *file, Reader *reader, int64 number)
 					(int) Max(piece.end - segment->cursor.offset, 0));
 	else
 	{
-		guess_records(reader, piece);
+		piece_guess_records(reader, piece);
 		if (!await_turn(share, file, &file->pieces_cut, number))
 			return false;
-		confirm_records(reader, piece, &file->cursor);
+		piece_confirm_records(reader, piece, &file->cursor);
 	}
 	file->cursor = segment->cursor;
 	pass_turn(share, &file->pieces_cut);

@@ -11,6 +11,7 @@
 
 #include "parse/classify.h"
 #include "parse/field.h"
+#include "parse/split.h"
 #include "target.h"
 
 #define LONGEST_FILE 4096
