@@ -221,14 +221,11 @@ convert_as(FastType type, bool values_wanted, bool bare, const Converter *conver
 }
 
 /* A function each, since registers are allocated badly in one that holds all the loops. */
-#define FOR_EACH_TYPE(DO)                                                                          \
-	DO(NONE)                                                                                       \
-	DO(INT2)                                                                                       \
-	DO(INT4)                                                                                       \
-	DO(INT8)                                                                                       \
-	DO(NUMERIC)                                                                                    \
-	DO(FLOAT4) DO(FLOAT8) DO(DATE) DO(TIMESTAMP) DO(TIMESTAMPTZ) DO(BOOL) DO(UUID) DO(TEXT)        \
-		DO(VARCHAR) DO(BPCHAR) DO(ENUM) DO(JSON) DO(JSONB)
+/* clang-format off */
+#define FOR_EACH_TYPE(DO) \
+	DO(NONE) DO(INT2) DO(INT4) DO(INT8) DO(NUMERIC) DO(FLOAT4) DO(FLOAT8) DO(DATE) DO(TIMESTAMP) \
+	DO(TIMESTAMPTZ) DO(BOOL) DO(UUID) DO(TEXT) DO(VARCHAR) DO(BPCHAR) DO(ENUM) DO(JSON) DO(JSONB)
+/* clang-format on */
 
 #define DEFINE_LOOP(name, type, values_wanted, bare)                                               \
 	static int name(const Converter *converter, const Cells *cells, int32 *leftovers)              \

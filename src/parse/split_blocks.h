@@ -95,7 +95,8 @@ find_separators(Masks *masks, Carry *carry, Block block, const Dialect *dialect,
 	masks->separators = (block_equal(block, delimiter) & masks->live) | lf;
 	masks->after_cr = carry->after_cr;
 	carry->after_cr = 0;
-	if (carry->seen_controls |= block_unusual(block) & ~(masks->high | masks->separators))
+	carry->seen_controls |= block_unusual(block) & ~(masks->high | masks->separators);
+	if (carry->seen_controls)
 	{
 		uint64 cr = block_equal(block, '\r') & masks->live;
 		uint64 crlf = cr & lf >> 1;
@@ -116,7 +117,8 @@ resolve_quotes(Masks *masks, Carry *carry, Block block, const Dialect *dialect)
 {
 	uint64 quotes = block_equal(block, dialect->quote) & masks->live;
 
-	if (carry->seen_quotes |= quotes)
+	carry->seen_quotes |= quotes;
+	if (carry->seen_quotes)
 	{
 		uint64 inside = prefix_xor(quotes) ^ carry->inside;
 		uint64 closes = quotes & ~inside;
@@ -163,7 +165,8 @@ doubtful_utf8(Carry *carry, Block block, uint64 high)
 
 	carry->after_long_lead = long_leads >> 63;
 	carry->continuations = unfinished >> 63;
-	if (carry->seen_long_leads |= long_leads)
+	carry->seen_long_leads |= long_leads;
+	if (carry->seen_long_leads)
 		doubtful |= long_leads & (block_equal(block, (char) 0xe0) |
 								  block_equal(block, (char) 0xed) | block_at_least(block, 0xf0));
 	return doubtful;
@@ -174,7 +177,8 @@ find_unchecked_bytes(Masks *masks, Carry *carry, Block block, const Dialect *dia
 {
 	uint64 high = masks->high;
 
-	if (!(carry->seen_high |= high) || dialect->high_bytes_plain)
+	carry->seen_high |= high;
+	if (!carry->seen_high || dialect->high_bytes_plain)
 		return;
 	masks->special |= dialect->utf8_is_plain ? doubtful_utf8(carry, block, high) : high;
 	if (dialect->by_character)
