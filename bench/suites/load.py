@@ -12,12 +12,17 @@ WITH_REFERENCE = f"""{TARGET};
     CREATE TABLE years (year int PRIMARY KEY);
     INSERT INTO years SELECT generate_series(1990, 2021);
     ALTER TABLE target ADD FOREIGN KEY (year) REFERENCES years;"""
+WITH_REFERENCE_EACH = f"""{TARGET};
+    CREATE TABLE ids (id int PRIMARY KEY);
+    INSERT INTO ids SELECT generate_series(0, 999999);
+    ALTER TABLE target ADD FOREIGN KEY (id) REFERENCES ids;"""
 PARTITIONED = f"{TARGET} PARTITION BY RANGE (year);" + "".join(
     f"CREATE TABLE from_{year} PARTITION OF target FOR VALUES FROM ({year}) TO ({year + 4});"
     for year in range(1990, 2022, 4)
 )
 
 EARLIER_ID = ("id", "r % i // 16 * 16")
+UNKNOWN_ID = ("id", "-1 - i")
 UNKNOWN_YEAR = ("year", "1000 + r % 900")
 
 
@@ -47,6 +52,7 @@ def constraint_cases(scale: float) -> list[Case]:
     return [
         beside_copy("primary key, 1% duplicates", file(0.2, EARLIER_ID), WITH_KEY),
         beside_copy("foreign key, 1% orphans", file(0.1, UNKNOWN_YEAR), WITH_REFERENCE),
+        beside_copy("foreign key, no key twice", file(0.1, UNKNOWN_ID), WITH_REFERENCE_EACH),
         beside_copy("8 partitions, 1% in none", file(0.2, UNKNOWN_YEAR), PARTITIONED),
         Case("primary key, half duplicates", half_refused, [growth("a tenth", "load()")]),
     ]

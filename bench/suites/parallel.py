@@ -24,6 +24,11 @@ def cases(scale: float) -> list[Case]:
     return [
         *(case(name, job) for name, job in scans.items()),
         *(case(f"{name}, no pushdown", jobs.without_pushdown(job)) for name, job in scans.items()),
+        case("ten times narrow", jobs.audit_fdw(usual(shapes.NARROW, 10 * scale))),
+        case(
+            "ten times narrow, clean",
+            jobs.audit_fdw(replace(usual(shapes.NARROW, 10 * scale), dirty=0)),
+        ),
         case("16 gzip files", jobs.audit_fdw(zipped)),
     ]
 

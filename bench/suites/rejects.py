@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from bench import jobs
+from bench import dialects, jobs
 from bench.files import Table, usual
 from bench.model import Case, Figure, Suite, speedup
 from bench.shapes import NARROW
@@ -16,7 +16,9 @@ ADDED = Figure(
 
 
 def half_dirty(name: str, scale: float) -> Case:
-    file = replace(usual(NARROW, scale), dirty=0.5)
+    # With its default, DuckDB 1.5 neither returns nor rejects 8% of the long file's records.
+    dialect = replace(dialects.CSV, duckdb=f"{dialects.CSV.duckdb}, parallel=false")
+    file = replace(usual(NARROW, scale), dirty=0.5, dialect=dialect)
     figure = speedup("audit_fdw", "DuckDB", at_least=4)
     return Case(name, [jobs.audit_fdw(file), jobs.duckdb(file)], [figure])
 
