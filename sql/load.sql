@@ -30,6 +30,13 @@ SELECT * FROM refused;
 SELECT rows_valid, rejects_by_kind, rejects_by_column, status FROM audit_fdw.last_scan();
 SET client_min_messages = warning;
 
+-- When the target refuses a file from its start, the hint does not blame the file's format.
+CREATE FOREIGN TABLE numbers_in (n int) SERVER load_files
+  OPTIONS (program 'seq 200', header 'false', log_errors_into 'number_rejects');
+CREATE TABLE numbers (n int PRIMARY KEY);
+SELECT rows_loaded FROM audit_fdw.load('numbers_in', 'numbers');
+SELECT rows_loaded FROM audit_fdw.load('numbers_in', 'numbers');
+
 -- Deferred constraints are judged during the load, so the commit succeeds.
 CREATE TABLE deferred (id bigint UNIQUE DEFERRABLE INITIALLY DEFERRED, item text, qty bigint,
   customer int REFERENCES customers DEFERRABLE INITIALLY DEFERRED);

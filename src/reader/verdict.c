@@ -245,6 +245,17 @@ hint_at_error_table(const Reader *reader)
 		"log_errors_into.");
 }
 
+/* Why every record of a file would have a fault like this one. */
+static const char *
+likely_cause(const Fault *fault)
+{
+	if (fault->kind == FAULT_CONSTRAINT)
+		return "The target refuses the rows: the file may have been loaded before, or be meant for "
+			   "another table.";
+	return "The file may not be what the table expects: check the options format, delimiter, "
+		   "encoding and header.";
+}
+
 static void
 announce_limit(Reader *reader, const Tally *tally, const char *file_name)
 {
@@ -282,14 +293,12 @@ verdict_announce(Reader *reader, const Tally *tally)
 					errhint("%s", reader->strict_hint));
 			break;
 		case TRIP_INITIAL:
-			ereport(
-				ERROR, errcode(ERRCODE_DATA_EXCEPTION),
-				errmsg("the first %lld records are all dirty, such as %s", (long long) tally->read,
-					   message_for_user(reader, last)),
-				detail_record(reader, last),
-				errhint(
-					"The file may not be what the table expects: check the options format, delimiter, "
-					"encoding and header. To read on regardless, set initial_reject_limit to '0'."));
+			ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),
+					errmsg("the first %lld records are all dirty, such as %s",
+						   (long long) tally->read, message_for_user(reader, last)),
+					detail_record(reader, last),
+					errhint("%s To read on regardless, set initial_reject_limit to '0'.",
+							likely_cause(reader->batch.faults[last])));
 			break;
 		case TRIP_LIMIT:
 			announce_limit(reader, tally, reader->file_name.text);
