@@ -1,3 +1,4 @@
+#!/usr/bin/perl
 # load() and the world outside its transaction: progress, cancel, crash, dumps and replication.
 use strict;
 use warnings;
