@@ -37,6 +37,12 @@ CREATE TABLE numbers (n int PRIMARY KEY);
 SELECT rows_loaded FROM audit_fdw.load('numbers_in', 'numbers');
 SELECT rows_loaded FROM audit_fdw.load('numbers_in', 'numbers');
 
+-- A limit that trips on a reference within the table fails the load, and stops no file.
+CREATE FOREIGN TABLE tree_in (id int, parent int) SERVER load_files
+  OPTIONS (program 'echo 1,9', header 'false', reject_limit '0');
+CREATE TABLE orphaned (id int PRIMARY KEY, parent int REFERENCES orphaned);
+SELECT rows_loaded FROM audit_fdw.load('tree_in', 'orphaned');
+
 -- Deferred constraints are judged during the load, so the commit succeeds.
 CREATE TABLE deferred (id bigint UNIQUE DEFERRABLE INITIALLY DEFERRED, item text, qty bigint,
   customer int REFERENCES customers DEFERRABLE INITIALLY DEFERRED);

@@ -267,8 +267,7 @@ announce_limit(Reader *reader, const Tally *tally, const char *file_name)
 
 	ereport(is_error ? ERROR : WARNING, errcode(ERRCODE_DATA_EXCEPTION),
 			errmsg("reject limit of %s exceeded%s", amount,
-				   verdict_is_error(reader) ? ""
-											: psprintf(": stopped reading file \"%s\"", file_name)),
+				   is_error ? "" : psprintf(": stopped reading file \"%s\"", file_name)),
 			errdetail("%lld of the %lld records read were rejected.", (long long) tally->rejected,
 					  (long long) tally->read),
 			hint_at_error_table(reader));
