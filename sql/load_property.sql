@@ -5,8 +5,8 @@ CREATE SCHEMA load_property;
 SET search_path = load_property;
 SET client_min_messages = warning;
 CREATE SERVER load_property_files FOREIGN DATA WRAPPER audit_fdw;
-CREATE FUNCTION dice(sides int, VARIADIC seeds int[]) RETURNS int LANGUAGE sql IMMUTABLE
-  RETURN ('x' || left(md5(seeds::text), 7))::bit(28)::int % sides;
+\getenv srcdir PG_ABS_SRCDIR
+\i :srcdir/sql/include/dice.sql
 
 -- Every alignment, NULLs anywhere, and strings on both sides of the short header's and TOAST's limits.
 CREATE TABLE given AS

@@ -7,9 +7,8 @@ SET client_min_messages = error;
 CREATE SERVER property_files FOREIGN DATA WRAPPER audit_fdw;
 SELECT set_config('regress.folder', :'folder', false) IS NOT NULL AS ready;
 
--- random() differs between versions; this doesn't.
-CREATE FUNCTION dice(sides int, VARIADIC seeds int[]) RETURNS int LANGUAGE sql IMMUTABLE
-  RETURN ('x' || left(md5(seeds::text), 7))::bit(28)::int % sides;
+\getenv srcdir PG_ABS_SRCDIR
+\i :srcdir/sql/include/dice.sql
 
 -- One line in "rarity" is odd. ~ stands for a line end.
 CREATE FUNCTION content(seed int, file int, lines int, rarity int) RETURNS text LANGUAGE sql
