@@ -26,7 +26,7 @@ ledger_make(Relation relation, const Options *options, Policy policy, const Run 
 	for (int i = 0; i < columns->natts; i++)
 		ledger->column_names[i] = pstrdup(NameStr(TupleDescAttr(columns, i)->attname));
 
-	spool_init(&ledger->spool, NULL);
+	spool_init(&ledger->spool);
 	ledger->job.run = *run;
 	ledger->job.part = WHOLE_SPOOL;
 	strlcpy(ledger->job.run.table_name, qualified_name(ledger->relid), QUALIFIED_NAME_SIZE);

@@ -71,7 +71,7 @@ sift_fully(Ledger *ledger)
 	Spool sifted;
 	int64 lines;
 
-	spool_init(&sifted, NULL);
+	spool_init(&sifted);
 	spool_flush(&ledger->spool);
 	lines = number_lines(ledger, first_numbers, &any_left_out);
 	rewrites = ledger->logs && (ledger->nscans > 1 || ledger->was_restarted || any_left_out);

@@ -78,14 +78,10 @@ temporary_write(const char *path, int flags, const void *data, size_t size)
 				errmsg("could not write to temporary file \"%s\": %m", path));
 }
 
-/* The path is a leader's, or NULL for a new spool. */
 void
-spool_init(Spool *spool, const char *path)
+spool_init(Spool *spool)
 {
-	if (path != NULL)
-		strlcpy(spool->path, path, SPOOL_PATH_SIZE);
-	else
-		temporary_path(spool->path);
+	temporary_path(spool->path);
 	initStringInfo(&spool->buffer);
 	spool->on_disk = false;
 }

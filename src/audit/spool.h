@@ -32,7 +32,7 @@ typedef struct SpoolPart
 
 typedef struct SpoolReader SpoolReader;
 
-extern void spool_init(Spool *spool, const char *path);
+extern void spool_init(Spool *spool);
 extern void spool_append(Spool *spool, const Reject *reject);
 extern void spool_flush(Spool *spool);
 extern void spool_clear(Spool *spool);

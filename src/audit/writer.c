@@ -14,7 +14,6 @@
 #include "access/xact.h"
 #include "commands/trigger.h"
 #include "common/pg_prng.h"
-#include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "pgstat.h"
 #include "storage/fd.h"
@@ -27,6 +26,7 @@
 
 #include "audit/lock_group.h"
 #include "audit/writer.h"
+#include "convert/encoding.h"
 
 /* In milliseconds. An abort can't be cancelled, so all its waits are bounded. */
 #define SLOT_WAIT 20000
@@ -56,13 +56,6 @@ read_ticket(const char *path, void *ticket, size_t size)
 	if (fd >= 0)
 		close(fd);
 	return whole;
-}
-
-static void
-copy_clipped(char *destination, const char *text, int size)
-{
-	if (text != NULL)
-		strlcpy(destination, text, pg_mbcliplen(text, (int) strlen(text), size - 1) + 1);
 }
 
 static WriteResult

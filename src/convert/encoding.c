@@ -250,3 +250,12 @@ to_file_encoding(const char *text, int encoding)
 {
 	return text == NULL ? NULL : pg_server_to_any(text, (int) strlen(text), encoding);
 }
+
+/* Copies as many whole characters as fit. NULL is copied as an empty string. */
+void
+copy_clipped(char *destination, const char *text, int size)
+{
+	if (text == NULL)
+		text = "";
+	strlcpy(destination, text, pg_mbcliplen(text, (int) strlen(text), size - 1) + 1);
+}

@@ -38,5 +38,6 @@ extern bool transcode_anyhow(Transcoder *transcoder, Field *field, StringInfo bu
 extern Fault encoding_fault(Transcoder *transcoder, Field field, StringInfo buffer);
 extern const char *escape_invalid_bytes(const char *text);
 extern const char *to_file_encoding(const char *text, int encoding);
+extern void copy_clipped(char *destination, const char *text, int size);
 
 #endif

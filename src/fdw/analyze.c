@@ -31,7 +31,7 @@ acquire_sample(Relation relation, int level, HeapTuple *sample, int wanted, doub
 			   double *dead)
 {
 	const Options *options = options_of_table(RelationGetRelid(relation));
-	Policy policy = {DIRTY_IS_REJECTED, true, false};
+	Policy policy = INSPECTING_POLICY;
 	Reader *reader = reader_make(&(Request){relation, options, policy,
 											ledger_make(relation, options, policy, &(Run){0}),
 											all_attributes(relation)});

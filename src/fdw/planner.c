@@ -26,6 +26,7 @@
 #include "fdw/fdw.h"
 #include "reader/columns.h"
 #include "source/listing.h"
+#include "source/stream.h"
 
 #define USUAL_COMPRESSION_RATIO 4
 #define BYTES_OF_UNKNOWN_SOURCE (100.0 * BLCKSZ)
@@ -35,12 +36,9 @@
 static bool
 looks_compressed(const Options *options, const SourceFile *file)
 {
-	const char *suffix = strrchr(file->path, '.');
-
 	if (options->compression != COMPRESSED_AUTO)
 		return options->compression != COMPRESSED_NONE;
-	return suffix != NULL && (strcmp(suffix, ".gz") == 0 || strcmp(suffix, ".zst") == 0 ||
-							  strcmp(suffix, ".lz4") == 0);
+	return compression_by_suffix(file->path) != COMPRESSED_NONE;
 }
 
 /* Opens no file. */

@@ -14,7 +14,6 @@
 #include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/memutils.h"
-#include "utils/varlena.h"
 
 #include "import/infer_dialect.h"
 #include "import/infer_encoding.h"
@@ -24,6 +23,7 @@
 #include "import/infer_trial.h"
 #include "import/infer_types.h"
 #include "options/identity.h"
+#include "options/values.h"
 
 PG_FUNCTION_INFO_V1(audit_fdw_infer);
 
@@ -31,15 +31,11 @@ PG_FUNCTION_INFO_V1(audit_fdw_infer);
 static TableName
 parse_table_name(char *text)
 {
-	List *parts;
+	TableName table;
 
 	if (*text == '\0')
 		ereport(ERROR, errcode(ERRCODE_INVALID_NAME), errmsg("table name is empty"));
-	if (!SplitIdentifierString(pstrdup(text), '.', &parts) || parts == NIL ||
-		list_length(parts) > 2 || *(char *) linitial(parts) == '\0' ||
-		*(char *) llast(parts) == '\0')
-		return (TableName){NULL, name_with_suffix(text, "")};
-	return (TableName){list_length(parts) == 2 ? linitial(parts) : NULL, llast(parts)};
+	return table_name_parse(text, &table) ? table : (TableName){NULL, name_with_suffix(text, "")};
 }
 
 /* The server need not exist yet. */

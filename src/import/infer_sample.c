@@ -56,38 +56,22 @@ part_read(const SourceFile *file, const Options *options, int size)
 	return part;
 }
 
-static bool
-is_empty(const Part *part, const Record *record, int position)
-{
-	Field field = record_field(&part->records, record->first, position);
-
-	(void) field_unquote(&field, &part->segment.dialect, true);
-	return field.length == 0;
-}
-
 /* The number of fields that a scan would count; 0 for what is no whole record. */
 int
 record_width(const Part *part, const Record *record)
 {
 	if (record->shape != RECORD_WHOLE)
 		return 0;
-	return record->nfields -
-		   (part->segment.options->trailing_delimiter && record->nfields > 1 &&
-			field_trimmed(record_field(&part->records, record->first, record->nfields - 1))
-					.length == 0);
+	return record_count_fields(&part->records, record, part->segment.options->trailing_delimiter);
 }
 
 /* The number of fields that hold something. */
 int
 record_filled(const Part *part, const Record *record)
 {
-	int filled = 0;
-
 	if (record->shape == RECORD_COMMENT || record->shape == RECORD_LAST_MARKER)
 		return 0;
-	for (int i = 0; i < record->nfields; i++)
-		filled += !is_empty(part, record, i);
-	return filled;
+	return record_count_filled(&part->records, record, &part->segment.dialect);
 }
 
 Value

@@ -265,7 +265,7 @@ static Replay *
 make_replay(Relation source, Relation target)
 {
 	Replay *replay = palloc0(sizeof(Replay));
-	Policy policy = {DIRTY_IS_REJECTED, true, false};
+	Policy policy = INSPECTING_POLICY;
 	Ledger *ledger;
 
 	replay->declared = options_of_table(RelationGetRelid(source));

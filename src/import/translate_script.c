@@ -16,7 +16,9 @@
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
+#include "audit/catalog.h"
 #include "import/translate_script.h"
+#include "options/options.h"
 
 /* Adds one statement. */
 void
@@ -109,21 +111,10 @@ script_add_create(Script *script, const RangeVar *table, bool if_not_exists, Lis
 			   script_table_name(table), body.data);
 }
 
-static DefElem *
-find_option(List *options, const char *name)
-{
-	ListCell *cell;
-
-	foreach(cell, options)
-		if (strcmp(lfirst_node(DefElem, cell)->defname, name) == 0)
-			return lfirst(cell);
-	return NULL;
-}
-
 const char *
 script_option(List *options, const char *name)
 {
-	DefElem *option = find_option(options, name);
+	DefElem *option = option_find(options, name);
 
 	return option ? defGetString(option) : NULL;
 }
@@ -131,7 +122,7 @@ script_option(List *options, const char *name)
 void
 script_set_option(List **options, const char *name, const char *value)
 {
-	DefElem *option = find_option(*options, name);
+	DefElem *option = option_find(*options, name);
 
 	if (value == NULL)
 		*options = list_delete_ptr(*options, option);
@@ -145,7 +136,7 @@ script_set_option(List **options, const char *name, const char *value)
 void
 script_set_option_once(const Script *script, List **options, const char *name, Token value)
 {
-	if (find_option(*options, name) != NULL)
+	if (option_find(*options, name) != NULL)
 		ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR), errmsg("conflicting or redundant options"),
 				errdetail("The statement has already set \"%s\".", name),
 				token_errposition(script->tokens, value.location));
@@ -206,7 +197,7 @@ name_when_created(const RangeVar *table)
 }
 
 static ScriptTable *
-find_table(const Script *script, const char *qualified_name)
+find_table(const Script *script, const char *full_name)
 {
 	ListCell *cell;
 
@@ -214,18 +205,18 @@ find_table(const Script *script, const char *qualified_name)
 	{
 		ScriptTable *known = lfirst(cell);
 
-		if (strcmp(known->qualified_name, qualified_name) == 0)
+		if (strcmp(known->qualified_name, full_name) == 0)
 			return known;
 	}
 	return NULL;
 }
 
 static ScriptTable *
-add_table(Script *script, const char *qualified_name, List *options)
+add_table(Script *script, const char *full_name, List *options)
 {
 	ScriptTable *known = palloc(sizeof(ScriptTable));
 
-	known->qualified_name = qualified_name;
+	known->qualified_name = full_name;
 	known->options = options;
 	script->tables = lcons(known, script->tables);
 	return known;
@@ -253,7 +244,7 @@ script_foreign_table(Script *script, const RangeVar *table)
 {
 	ScriptTable *known = find_table(script, name_when_created(table));
 	Relation relation;
-	char *name;
+	const char *name;
 
 	if (known != NULL)
 		return known;
@@ -262,8 +253,7 @@ script_foreign_table(Script *script, const RangeVar *table)
 		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
 				errmsg("\"%s\" is not a foreign table", table->relname),
 				token_errposition(script->tokens, table->location));
-	name = quote_qualified_identifier(get_namespace_name(RelationGetNamespace(relation)),
-									  table->relname);
+	name = qualified_name(RelationGetRelid(relation));
 	known = find_table(script, name);
 	if (known == NULL)
 		known = add_table(script, name, GetForeignTable(RelationGetRelid(relation))->options);

@@ -75,7 +75,7 @@ static void
 read_all(Statement *statement, Relation relation, Collector *collector)
 {
 	const Options *options = options_of_table(RelationGetRelid(relation));
-	Policy policy = {DIRTY_IS_REJECTED, true, false};
+	Policy policy = INSPECTING_POLICY;
 	Ledger *ledger = statement_ledger(statement, relation, options, policy);
 	Reader *reader = reader_make(&(Request){.relation = relation,
 											.options = options,

@@ -167,15 +167,21 @@ apply(Options *options, List *definitions, int scope)
 	}
 }
 
-static bool
-is_given(List *definitions, const char *name)
+DefElem *
+option_find(List *definitions, const char *name)
 {
 	ListCell *cell;
 
 	foreach(cell, definitions)
 		if (strcmp(lfirst_node(DefElem, cell)->defname, name) == 0)
-			return true;
-	return false;
+			return lfirst(cell);
+	return NULL;
+}
+
+static bool
+is_given(List *definitions, const char *name)
+{
+	return option_find(definitions, name) != NULL;
 }
 
 static void

@@ -6,9 +6,11 @@
 #define AUDIT_FDW_OPTIONS_H
 
 #include "access/attnum.h"
+#include "nodes/parsenodes.h"
 
 #include "options/settings.h"
 
+extern DefElem *option_find(List *definitions, const char *name);
 extern void options_validate(List *definitions, Oid catalog);
 extern Options *options_from_lists(List *server_options, List *table_options);
 extern Options *options_of_table(Oid relid);

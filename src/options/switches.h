@@ -22,6 +22,9 @@ typedef struct Policy
 	bool enforce_limits;
 } Policy;
 
+/* For a reader that looks at every record whatever the switches and limits say, and logs none. */
+#define INSPECTING_POLICY ((Policy){DIRTY_IS_REJECTED, true, false})
+
 typedef enum Classifier
 {
 	CLASSIFIER_AUTO,

@@ -227,17 +227,25 @@ value_text_array(const OptionValue *value, void *field)
 	*(List **) field = strings;
 }
 
-void
-value_table_name(const OptionValue *value, void *field)
+/* Reads a name as SQL spells it, with or without its schema. */
+bool
+table_name_parse(const char *text, TableName *table)
 {
 	List *parts;
 
-	if (!SplitIdentifierString(pstrdup(value->text), '.', &parts) || parts == NIL ||
+	if (!SplitIdentifierString(pstrdup(text), '.', &parts) || parts == NIL ||
 		list_length(parts) > 2 || *(char *) linitial(parts) == '\0' ||
 		*(char *) llast(parts) == '\0')
+		return false;
+	*table = (TableName){list_length(parts) == 2 ? linitial(parts) : NULL, llast(parts)};
+	return true;
+}
+
+void
+value_table_name(const OptionValue *value, void *field)
+{
+	if (!table_name_parse(value->text, field))
 		refuse(value, "Give a table name as SQL spells it, with or without its schema.");
-	*(TableName *) field =
-		(TableName){list_length(parts) == 2 ? linitial(parts) : NULL, llast(parts)};
 }
 
 void

@@ -7,6 +7,8 @@
 
 #include "nodes/pg_list.h"
 
+#include "options/settings.h"
+
 typedef struct OptionValue
 {
 	const char *name;
@@ -23,6 +25,7 @@ extern ValueParser value_bool, value_choice, value_header, value_count, value_si
 	value_encoding, value_date_pattern, value_time_zone;
 
 extern const char *value_show(ValueParser *parser, const char *const *choices, const void *field);
+extern bool table_name_parse(const char *text, TableName *table);
 extern const char *nearest_spelling(const char *given, List *candidates);
 
 #endif

@@ -127,3 +127,28 @@ field_unescape(Field *field, const Dialect *dialect, bool quoted, StringInfo buf
 	*field = field_of_buffer(buffer);
 	return doubtful;
 }
+
+/* The number of fields, less the empty one after a trailing delimiter if there may be one. */
+int
+record_count_fields(const Records *records, const Record *record, bool trailing_delimiter)
+{
+	return record->nfields -
+		   (trailing_delimiter && record->nfields > 1 &&
+			field_trimmed(record_field(records, record->first, record->nfields - 1)).length == 0);
+}
+
+/* The number of fields that hold more than blanks or empty quotes. */
+int
+record_count_filled(const Records *records, const Record *record, const Dialect *dialect)
+{
+	int filled = 0;
+
+	for (int i = 0; i < record->nfields; i++)
+	{
+		Field field = record_field(records, record->first, i);
+
+		(void) field_unquote(&field, dialect, true);
+		filled += field.length > 0;
+	}
+	return filled;
+}

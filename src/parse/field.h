@@ -18,6 +18,10 @@ typedef struct Field
 extern bool field_unquote(Field *field, const Dialect *dialect, bool trim);
 extern bool field_unescape(Field *field, const Dialect *dialect, bool quoted, StringInfo buffer);
 extern Field field_of_buffer(StringInfo buffer);
+extern int record_count_fields(const Records *records, const Record *record,
+							   bool trailing_delimiter);
+extern int record_count_filled(const Records *records, const Record *record,
+							   const Dialect *dialect);
 
 /* The field between two ends, in data that has been moved on by the gap. */
 static inline Field

@@ -58,34 +58,11 @@ next_record(Search *search)
 	return records->count > count ? &records->records[count] : NULL;
 }
 
-static int
-count_fields(const Search *search, const Record *record)
-{
-	return record->nfields -
-		   (search->columns->options->trailing_delimiter && record->nfields > 1 &&
-			field_trimmed(record_field(search->records, record->first, record->nfields - 1))
-					.length == 0);
-}
-
-static int
-count_filled_fields(const Search *search, const Record *record)
-{
-	int filled = 0;
-
-	for (int i = 0; i < record->nfields; i++)
-	{
-		Field field = record_field(search->records, record->first, i);
-
-		(void) field_unquote(&field, &search->dialect, true);
-		filled += field.length > 0;
-	}
-	return filled;
-}
-
 static Candidate
 examine(const Search *search, const Record *record, const char *delimiter, int titles)
 {
-	int nfields = count_fields(search, record);
+	int nfields =
+		record_count_fields(search->records, record, search->columns->options->trailing_delimiter);
 	HeaderName *fields = palloc(nfields * sizeof(HeaderName));
 	Candidate candidate = {delimiter, .is_whole = record->shape == RECORD_WHOLE,
 						   .spaced = nfields > 1, .after = search->records->cursor,
@@ -136,8 +113,9 @@ seek_header(Search *search, const char *delimiter)
 	restart(search, delimiter);
 	while ((record = next_record(search)) != NULL && record->line < LINES_SEARCHED)
 	{
-		int nfields = count_fields(search, record);
-		int filled = count_filled_fields(search, record);
+		int nfields = record_count_fields(search->records, record,
+										  search->columns->options->trailing_delimiter);
+		int filled = record_count_filled(search->records, record, &search->dialect);
 
 		if (record->shape == RECORD_WHOLE && filled > 0 &&
 			!list_member_int(counts_of_data, nfields))

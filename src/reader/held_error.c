@@ -4,25 +4,16 @@
  */
 #include "postgres.h"
 
-#include "mb/pg_wchar.h"
-
+#include "convert/encoding.h"
 #include "reader/held_error.h"
-
-static void
-keep_text(char *held, const char *text)
-{
-	if (text == NULL)
-		text = "";
-	strlcpy(held, text, pg_mbcliplen(text, (int) strlen(text), HELD_TEXT_SIZE - 1) + 1);
-}
 
 void
 held_error_keep(HeldError *held, const ErrorData *error)
 {
 	held->sqlstate = error->sqlerrcode;
-	keep_text(held->message, error->message);
-	keep_text(held->detail, error->detail);
-	keep_text(held->hint, error->hint);
+	copy_clipped(held->message, error->message, HELD_TEXT_SIZE);
+	copy_clipped(held->detail, error->detail, HELD_TEXT_SIZE);
+	copy_clipped(held->hint, error->hint, HELD_TEXT_SIZE);
 }
 
 void

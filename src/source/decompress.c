@@ -258,11 +258,20 @@ destroy_decompressor(void *argument)
 		decompressor->codec->destroy(decompressor->state);
 }
 
+Compression
+compression_by_suffix(const char *name)
+{
+	const char *suffix = strrchr(name, '.');
+
+	for (Compression kind = COMPRESSED_GZIP; kind <= COMPRESSED_LZ4; kind++)
+		if (suffix != NULL && strcmp(suffix, codecs[kind].suffix) == 0)
+			return kind;
+	return COMPRESSED_NONE;
+}
+
 static Compression
 detect(Stream *input)
 {
-	const char *suffix = strrchr(input->name, '.');
-
 	if (stream_starts_with(input, "\x1f\x8b", 2))
 		return COMPRESSED_GZIP;
 	if (stream_starts_with(input, "\x04\x22\x4d\x18", 4))
@@ -273,10 +282,8 @@ detect(Stream *input)
 		return COMPRESSED_ZSTD;
 
 	/* A file cut off before the end of its magic number has only its name to show. */
-	for (Compression kind = COMPRESSED_GZIP; kind <= COMPRESSED_LZ4; kind++)
-		if (input->seek != NULL && input->peeked_length < 4 && suffix != NULL &&
-			strcmp(suffix, codecs[kind].suffix) == 0)
-			return kind;
+	if (input->seek != NULL && input->peeked_length < 4)
+		return compression_by_suffix(input->name);
 	return COMPRESSED_NONE;
 }
 

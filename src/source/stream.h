@@ -47,6 +47,7 @@ extern int stream_read_pipe(const Stream *stream, int fd, char *buffer, int size
 extern Stream *file_open(const SourceFile *source, ChangeRule rule);
 extern Stream *memory_open(const char *name, const char *data, int length);
 extern Stream *program_open(const char *command);
+extern Compression compression_by_suffix(const char *name);
 extern Stream *decompressor_open(Stream *input, Compression compression);
 extern Stream *utf16_open(Stream *input, Utf16 byte_order);
 extern int64 utf16_length(const char *utf8, int length);
